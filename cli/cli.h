@@ -1,0 +1,49 @@
+/* What the commands share: exit statuses, common options, messages and JSON Lines. */
+#ifndef LW_CLI_H
+#define LW_CLI_H
+
+#include "sim/case.h"
+
+#include <argp.h>
+#include <json-c/json.h>
+
+enum lw_exit {
+  LW_EXIT_DONE = 0,
+  LW_EXIT_WRONG = 1,
+  LW_EXIT_USAGE = 2,
+  LW_EXIT_ENVIRONMENT = 3,
+};
+
+/* A command's entry. argv[0] is "lanewise COMMAND". */
+#define COMMAND(name, summary) int lw_command_##name(int argc, char **argv) __attribute__((weak));
+#include "cli/commands.def"
+#undef COMMAND
+
+struct lw_common {
+  bool json;
+  const char *database;
+};
+
+enum lw_database_use { LW_WITHOUT_DATABASE, LW_WITH_DATABASE };
+
+/* Parses a command's own options into `input`, and --help, --json and --db. Exits on bad usage. */
+struct lw_common lw_parse_options(const struct argp *own, enum lw_database_use use, int argc,
+                                  char **argv, void *input);
+
+/* An option's whole number, from `least` to `most`. Exits with a message on anything else. */
+uint64_t lw_number_option(struct argp_state *state, const char *option, const char *text,
+                          uint64_t least, uint64_t most);
+
+/* Writes "lanewise: MESSAGE" to standard error and returns `status`. */
+int lw_complain(int status, const char *format, ...) LW_PRINTF(2);
+
+/* The same for an error in a file: "lanewise: FILE:LINE: CAUSE". */
+int lw_complain_about(int status, const char *file, const struct lw_error *error);
+
+/* Writes an object as one line of standard output, and releases it. */
+void lw_print_json(struct json_object *object);
+
+/* Reads a case file, or standard input for "-", and lowers it. NULL after a message on failure. */
+struct lw_case *lw_read_case(const char *path);
+
+#endif

@@ -1,0 +1,19 @@
+AC_INIT([lanewise], [0.1.0])
+AC_CONFIG_SRCDIR([sim/ops.def])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+: ${AR_FLAGS=cr}
+AM_PROG_AR
+LT_INIT([disable-static])
+
+PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.38])
+PKG_CHECK_MODULES([XXHASH], [libxxhash])
+PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,38 @@
+/* Memory and error reporting, shared by every layer. */
+#ifndef LW_BASE_H
+#define LW_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define LW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define LW_BIT(index) (1U << (index))
+#define LW_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define LW_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define LW_PRINTF(format_at) __attribute__((format(printf, (format_at), (format_at) + 1)))
+
+/* Why something failed. `line` counts from 1; it is 0 where no line of a file is at fault. */
+struct lw_error {
+  unsigned line;
+  char text[512];
+};
+
+/* Fills `error` and returns false, so that a caller can `return lw_fail(...)`. */
+bool lw_fail(struct lw_error *error, unsigned line, const char *format, ...) LW_PRINTF(3);
+
+/* Allocation. Every size that input can choose has a limit, so these abort when memory runs out.
+ * Release what they return with free(). */
+void *lw_alloc(size_t count, size_t size); /* zeroed */
+void *lw_resize(void *items, size_t count, size_t size);
+void *lw_duplicate(const void *items, size_t count, size_t size);
+char *lw_format(const char *format, ...) LW_PRINTF(1);
+
+/* Makes room for item number `count` in an array that only this function has grown. */
+void *lw_grow(void *items, size_t count, size_t size);
+
+/* A stream that writes to memory. After fclose(), `*text` is the string, for the caller to free. */
+FILE *lw_open_text(char **text, size_t *size);
+
+#endif
