@@ -1,0 +1,47 @@
+/* Runs cases on a device and judges them: the one path that fuzz, run, reduce and replay all take.
+ */
+#ifndef LW_ATTEMPT_H
+#define LW_ATTEMPT_H
+
+#include "fuzz/worker.h"
+#include "oracle/judge.h"
+
+enum lw_outcome {
+  LW_OUTCOME_NOT_RUN,
+  LW_OUTCOME_JUDGED,  /* it ran, and the verdict says how */
+  LW_OUTCOME_SKIPPED, /* the device cannot take it, which is no fault */
+  LW_OUTCOME_REFUSED,
+  LW_OUTCOME_CRASHED,
+  LW_OUTCOME_HUNG,
+};
+
+/* Writes the records of `trials` trials to `in`. It gives the same ones every time. */
+typedef void lw_filler(const void *context, const struct lw_layout *layout, void *in,
+                       size_t trials);
+
+struct lw_attempt {
+  const struct lw_case *c; /* without tile operations */
+  size_t trials;           /* lowered if the worker's buffers hold fewer */
+  lw_filler *fill;         /* NULL gives every trial the case's own inputs */
+  const void *context;
+  const char *source;  /* if not NULL, a stored module to run in place of what would be emitted */
+  const char *options; /* if not NULL, all its build options */
+
+  /* Results. Release them with lw_attempt_free(). */
+  enum lw_outcome outcome;
+  struct lw_verdict verdict;
+  bool while_compiling;    /* a crash or hang came before any launch */
+  char *log;               /* the driver's words, the signal, or why it was skipped; else NULL */
+  struct lw_case *failing; /* unless legal or skipped: a copy with the failing (or first) inputs */
+  void *out;               /* if it was judged: that trial's record of `out` */
+};
+
+/* Compiles the cases in as few modules as their options allow, and runs and judges each. A refusal,
+ * crash or hang is pinned to a kernel that shows it alone, in a fresh process; the rest still run.
+ * False if the device failed with no kernel to blame, or the program is stopping. */
+bool lw_attempt_all(struct lw_worker *worker, struct lw_attempt *attempts, size_t count,
+                    struct lw_error *error);
+
+void lw_attempt_free(struct lw_attempt *attempt);
+
+#endif

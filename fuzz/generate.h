@@ -1,0 +1,38 @@
+/* The seeded generator of cases that are valid, and defined on every input that it draws for them.
+ */
+#ifndef LW_GENERATE_H
+#define LW_GENERATE_H
+
+#include "devices/stack.h"
+
+/* Kernels whose numbers have the same quotient by this share their build options and their mix. */
+enum { LW_BATCH = 16 };
+
+/* All that a campaign's kernels depend on, beside their number. Threads may share one. */
+struct lw_generator;
+
+/* `allowed` says, by operation, which collectives, queries and memory operations may be tested;
+ * NULL allows all. Others appear only where a tested one needs them, and never if `forbidden`
+ * (which may be NULL) names them. NULL, with the cause in `error`, if that leaves the device
+ * nothing to run. */
+struct lw_generator *lw_generator_new(const struct lw_device *device, uint64_t seed,
+                                      const bool allowed[LW_OPS], const bool forbidden[LW_OPS],
+                                      struct lw_error *error);
+void lw_generator_free(struct lw_generator *generator);
+
+/* A case and the recipes for its inputs. */
+struct lw_generated {
+  struct lw_case *c; /* validated, lowered and accepted by the device, with trial 0 as its inputs */
+  size_t trials;     /* how many are worth running on this device */
+  struct lw_recipes *recipes;
+};
+
+void lw_generate(const struct lw_generator *generator, uint64_t number,
+                 struct lw_generated *generated);
+void lw_generated_free(struct lw_generated *generated);
+
+/* An lw_filler whose context is a struct lw_generated. The layout may be that of an instrumented
+ * copy. A trial's inputs do not depend on how many trials there are. */
+void lw_draw_inputs(const void *generated, const struct lw_layout *layout, void *in, size_t trials);
+
+#endif

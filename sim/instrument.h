@@ -1,0 +1,27 @@
+/* Adds `observe` steps to a case. Each function returns a validated copy, or NULL past a limit. */
+#ifndef LW_INSTRUMENT_H
+#define LW_INSTRUMENT_H
+
+#include "sim/case.h"
+
+/* Whether a step can have several right answers. The oracle can follow the device's choice only if
+ * the very next step observes the result. Otherwise the lanes that had a choice are unspecified. */
+bool lw_may_choose(const struct lw_case *c, const struct lw_dialect *dialect,
+                   const struct lw_step *step);
+
+/* Whether step `index` is followed by an `observe` of its result. */
+bool lw_is_witnessed(const struct lw_case *c, size_t index);
+
+/* Observes each step that may choose, so that the oracle can follow any device. */
+struct lw_case *lw_observe_choices(const struct lw_case *c, const struct lw_dialect *dialect,
+                                   struct lw_error *error);
+
+/* Observes every result, so that the first wrong observation is the step at fault.
+ * With `ballots`, each run of divergent subgroup collectives starts with an observed `ballot true`,
+ * by which a device that does not promise reconvergence reports how it split the lanes.
+ * If `origin` is not NULL, it gets an array for the caller to free: for each step of the copy, the
+ * step of `c` that it is, or that it was added for. */
+struct lw_case *lw_observe_all(const struct lw_case *c, bool ballots, size_t **origin,
+                               struct lw_error *error);
+
+#endif
