@@ -1,0 +1,102 @@
+/* The list of stacks, and what holds for all of them. */
+#include "devices/stack.h"
+
+extern const struct lw_stack lw_cuda_stack __attribute__((weak));
+extern const struct lw_stack lw_opencl_stack __attribute__((weak));
+
+const struct lw_stack *const lw_stacks[LW_STACKS] = {
+    [LW_STACK_CUDA] = &lw_cuda_stack,
+    [LW_STACK_OPENCL] = &lw_opencl_stack,
+};
+
+struct lw_form lw_form_of(const struct lw_device *device, const struct lw_case *c,
+                          const struct lw_step *step) {
+  const struct lw_variable *first = &c->variables[step->operand[0].variable];
+  struct lw_form form = {.op = step->op,
+                         .fn = step->fn,
+                         .scope = step->scope,
+                         .spelling = step->spelling,
+                         .type = step->type,
+                         .storage = lw_is_array(first) ? first->storage : LW_NOWHERE,
+                         .segment = step->segment,
+                         .divergent = step->flow == LW_VARYING};
+  if (form.spelling != LW_SPELL_USUAL && !lw_stacks[device->stack]->supports(device, &form))
+    form.spelling = LW_SPELL_USUAL;
+  return form;
+}
+
+static bool accepts_launch(const struct lw_device *device, const struct lw_case *c,
+                           struct lw_error *error) {
+  if (lw_lanes(c) > device->max_lanes)
+    return lw_fail(error, 0, "the group has %u lanes, and the device allows %u", lw_lanes(c),
+                   device->max_lanes);
+  for (unsigned axis = 0; axis < 3; axis++)
+    if (c->shape[axis] > device->max_shape[axis])
+      return lw_fail(error, 0, "the group has %u lanes along %c, and the device allows %u",
+                     c->shape[axis], "xyz"[axis], device->max_shape[axis]);
+  bool listed = (c->width & (c->width - 1)) == 0 && (c->width & device->required_widths);
+  if (c->width && c->width != device->width && !listed && !device->any_width)
+    return lw_fail(error, 0, "the device cannot be held to subgroups of width %u", c->width);
+  return true;
+}
+
+static bool accepts_scalar(const struct lw_device *device, enum lw_scalar scalar, unsigned line,
+                           struct lw_error *error) {
+  return lw_is(scalar, device->scalars) ||
+         lw_fail(error, line, "the device lacks the type %s", lw_scalar_name(scalar));
+}
+
+static bool accepts_variables(const struct lw_device *device, const struct lw_case *c,
+                              struct lw_error *error) {
+  size_t shared_bytes = 0;
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    const struct lw_variable *variable = &c->variables[ref];
+    if (!accepts_scalar(device, variable->type.scalar, variable->line, error))
+      return false;
+    if (variable->storage == LW_SHARED) {
+      size_t bytes = lw_cells(variable) * lw_bytes(variable->type.scalar);
+      shared_bytes += (bytes + LW_REGION_ALIGNMENT - 1) / LW_REGION_ALIGNMENT * LW_REGION_ALIGNMENT;
+    }
+    if (shared_bytes > device->shared_bytes)
+      return lw_fail(error, variable->line,
+                     "shared arrays take %zu bytes, and the device has room for %zu", shared_bytes,
+                     device->shared_bytes);
+  }
+  return true;
+}
+
+static bool accepts_step(const struct lw_device *device, const struct lw_case *c,
+                         const struct lw_step *step, struct lw_error *error) {
+  if (!accepts_scalar(device, step->type.scalar, step->line, error))
+    return false;
+  struct lw_form form = lw_form_of(device, c, step);
+  if (lw_stacks[device->stack]->supports(device, &form))
+    return true;
+  form.divergent = false;
+  bool if_uniform = lw_stacks[device->stack]->supports(device, &form);
+  return lw_fail(error, step->line, "the device has no %s on %s%s%s", lw_step_name(step).text,
+                 lw_type_name(step->type).text, step->segment ? " with this segment" : "",
+                 if_uniform ? " in divergent flow" : "");
+}
+
+bool lw_device_accepts(const struct lw_device *device, const struct lw_case *c,
+                       struct lw_error *error) {
+  if (!accepts_launch(device, c, error))
+    return false;
+  for (size_t i = 0; i < c->step_count; i++)
+    if (!accepts_step(device, c, &c->steps[i], error))
+      return false;
+  return accepts_variables(device, c, error);
+}
+
+char *lw_emit_case(const struct lw_device *device, const struct lw_case *c) {
+  const struct lw_stack *stack = lw_stacks[device->stack];
+  struct lw_layout *layout = lw_layout_new(c, stack->dialect);
+  char *source;
+  size_t size;
+  FILE *to = lw_open_text(&source, &size);
+  stack->emit(device, &(struct lw_kernel){c, layout}, 1, to);
+  fclose(to);
+  lw_layout_free(layout);
+  return source;
+}

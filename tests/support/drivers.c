@@ -1,0 +1,41 @@
+/* Chooses the OpenCL driver that a test, and every program that it starts, will see. */
+#include "tests/support/drivers.h"
+
+#include "tests/support/test.h"
+
+#include <unistd.h>
+
+/* The driver's .icd file, for the caller to free. */
+static char *icd_file(enum test_driver driver) {
+  const char *folder = getenv("LANEWISE_TEST_DRIVERS");
+  if (driver == DEBIAN_POCL)
+    return lw_format("/etc/OpenCL/vendors/pocl.icd");
+  return lw_format(driver == POCL_7 ? "%s/pocl7/etc/OpenCL/vendors/pocl.icd"
+                                    : "%s/intel/etc/OpenCL/vendors/intel-ocl-cpu.icd",
+                   folder ? folder : "$LANEWISE_TEST_DRIVERS");
+}
+
+void require_driver(enum test_driver driver) {
+  char *file = icd_file(driver);
+  char reason[512];
+  snprintf(reason, sizeof reason, "there is no OpenCL driver at %s", file);
+  bool present = access(file, R_OK) == 0;
+  free(file);
+  if (!present)
+    skip_unless_ci(reason);
+}
+
+void use_driver(enum test_driver driver) {
+  char *file = icd_file(driver);
+  setenv("OCL_ICD_VENDORS", file, true);
+  unsetenv("OPENCL_LAYERS");
+  free(file);
+}
+
+void use_faulty_driver(enum test_driver driver, const char *faults) {
+  use_driver(driver);
+  setenv("OPENCL_LAYERS", LW_BUILD_DIR "/tests/faulty/layer.so", true);
+  setenv("OPENCL_FAULTS", faults, true);
+}
+
+void use_no_driver(void) { setenv("OCL_ICD_VENDORS", "/nonexistent/none.icd", true); }

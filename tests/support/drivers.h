@@ -1,0 +1,23 @@
+/* Chooses the OpenCL driver that a test, and every program that it starts, will see. */
+#ifndef LW_TEST_DRIVERS_H
+#define LW_TEST_DRIVERS_H
+
+enum test_driver {
+  DEBIAN_POCL, /* no subgroups; its work-group collectives are composed */
+  POCL_7,      /* subgroups in uniform flow only */
+  INTEL_CPU,   /* every extension, and the quickest compiler */
+};
+
+/* Call it from test_suite(): skip_unless_ci() if the driver is not installed. */
+void require_driver(enum test_driver driver);
+
+/* Makes the driver the only one, as device `opencl`. One process can load only one driver. */
+void use_driver(enum test_driver driver);
+
+/* The same, within a wrapper that plants `faults`. tests/faulty/README.md lists them. */
+void use_faulty_driver(enum test_driver driver, const char *faults);
+
+/* Leaves the ICD loader with no driver at all. */
+void use_no_driver(void);
+
+#endif
