@@ -1,0 +1,19 @@
+/* The database as commands use it: with messages and exit statuses. */
+#ifndef LW_CLI_DATABASE_H
+#define LW_CLI_DATABASE_H
+
+#include "cli/cli.h"
+#include "reports/store.h"
+
+/* These return LW_EXIT_DONE, or another status after a message. */
+int lw_open_database(const char *path, enum lw_access access, struct lw_store **store);
+int lw_resolve_id(struct lw_store *store, const char *id, struct lw_target *target);
+
+/* Reports the store's latest failure, and returns the status for it. */
+int lw_complain_of_store(struct lw_store *store);
+
+/* Writes a driver's or a user's text with control characters spelt out, as in \x1b, so that it
+ * cannot drive a terminal. Newlines and tabs are kept if `lines`. NULL writes nothing. */
+void lw_print_plain(FILE *to, const char *text, bool lines);
+
+#endif
