@@ -39,18 +39,22 @@ struct lw_bug {
 bool lw_store_bugs(struct lw_store *store, int64_t campaign, struct lw_bug **bugs, size_t *count);
 void lw_bugs_free(struct lw_bug *bugs, size_t count);
 
-/* The campaign's mismatches that await reduction: one for each signature that has no cause yet,
- * taking provisional bugs in turns, the most hit first. With `all`, the other examples follow,
- * among which a second cause may hide. */
+/* The campaign's mismatches that await reduction: one for each signature that has no cause and has
+ * not been given up, taking provisional bugs in turns, the least reduced and most hit first. With
+ * `all`, the other examples follow, among which a second cause may hide. */
 bool lw_store_unreduced(struct lw_store *store, int64_t campaign, bool all, struct lw_ids *ids);
+
+/* Notes that the mismatch would not reduce, so that its signature is not offered again. */
+bool lw_store_give_up(struct lw_store *store, int64_t id);
 
 /* Records `runs`, `failures`, `trials` and `survival` of the stored mismatch `confirmed->id`. */
 bool lw_store_confirm(struct lw_store *store, const struct lw_mismatch *confirmed);
 
 /* Stores a reduced case beside mismatch `id` (or beside its original, if that is itself reduced),
  * sets its `id`, `campaign`, `original` and `bug`, and moves the original to the bug that its kind
- * and cause name. Mismatches that have no cause of their own follow the first of their signature to
- * get one. Triage follows too, and former ids still resolve. */
+ * and cause name. A mismatch with no cause of its own follows the first of its signature to get
+ * one, or else the first of its provisional bug. Triage follows too, and former ids still resolve.
+ */
 bool lw_store_reduced(struct lw_store *store, int64_t id, struct lw_mismatch *reduced);
 
 /* Regroups in the same way with no reduced case, for a mismatch that is shown to share a cause or
@@ -62,7 +66,8 @@ bool lw_store_regroup(struct lw_store *store, int64_t id, const struct lw_mismat
 struct lw_neighbour {
   char *change; /* such as "type u64" or "device NAME"; a later one of that name replaces it */
   bool fails;
-  char *case_text; /* of a passing twin; else NULL */
+  char *case_text; /* these two are of a passing twin; else NULL */
+  char *source;
 };
 
 bool lw_store_add_neighbours(struct lw_store *store, int64_t mismatch,

@@ -13,7 +13,8 @@ enum lw_campaign_state {
 };
 
 struct lw_totals {
-  uint64_t attempts; /* kernel numbers used up, whatever came of them */
+  uint64_t attempts;  /* kernel numbers used up, whatever came of them */
+  uint64_t undefined; /* attempts that broke the dialect's rules, and so proved nothing */
   uint64_t kernels;
   uint64_t trials;
   uint64_t lane_results;

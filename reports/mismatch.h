@@ -47,6 +47,7 @@ struct lw_mismatch {
   int64_t campaign;
   int64_t original; /* for a reduced case, the mismatch that it came from; else 0 */
   struct lw_bug_id bug;
+  bool new_signature; /* on committing it: no device of the family had hit its signature */
 
   struct lw_identity device; /* if its name is NULL, the store takes the campaign's */
   uint64_t kernel;           /* its number in the campaign */
@@ -75,7 +76,8 @@ struct lw_mismatch {
   char *log;       /* the driver's words, or the signal */
   bool while_compiling;
 
-  char *step; /* the step blamed, as the case spells it */
+  char *step;    /* the step blamed, as the case spells it */
+  unsigned line; /* its line in `case_text`, or 0 */
   char *reason;
   char *rule;
   char *rule_source;
@@ -96,6 +98,7 @@ struct lw_mismatch {
   unsigned runs;     /* of the case alone, to confirm it */
   unsigned failures; /* among those */
   enum lw_survival survival;
+  double seconds; /* that its reduction took */
 };
 
 /* Releases what it points to, and zeroes it. */
