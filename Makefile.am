@@ -21,7 +21,7 @@ lanewise_LDADD = $(program_libraries)
 embedded =
 BUILT_SOURCES = $(embedded:=.inc)
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = $(embedded)
+EXTRA_DIST = $(embedded) bootstrap LICENSE
 %.inc: %
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tx1 $< | sed "s/ \(..\)/'\\\\x\1',/g" >$@ && echo 0 >>$@
 
@@ -32,6 +32,12 @@ LDADD = libtest.a $(program_libraries) $(CHECK_LIBS)
 suites =
 check_PROGRAMS = $(suites)
 TESTS = $(suites)
+
+# `make tidy` runs clang-tidy on every C file that is compiled, the tests among them.
+tidy: $(patsubst %.c,%.tidy,$(sort $(filter %.c,$(SOURCES))))
+%.tidy: %.c $(BUILT_SOURCES)
+	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) -I. $(AM_CPPFLAGS) $(AM_CFLAGS) -fno-caret-diagnostics
+.PHONY: tidy
 
 include mk/core.am
 include mk/text.am
