@@ -32,16 +32,22 @@ struct lw_attempt {
   struct lw_verdict verdict;
   bool while_compiling;    /* a crash or hang came before any launch */
   char *log;               /* the driver's words, the signal, or why it was skipped; else NULL */
-  struct lw_case *failing; /* unless legal or skipped: a copy with the failing (or first) inputs */
+  struct lw_case *failing; /* a copy with the failing (or first) inputs, if anything is amiss */
   void *out;               /* if it was judged: that trial's record of `out` */
 };
 
 /* Compiles the cases in as few modules as their options allow, and runs and judges each. A refusal,
  * crash or hang is pinned to a kernel that shows it alone, in a fresh process; the rest still run.
- * False if the device failed with no kernel to blame, or the program is stopping. */
+ * False if the device failed with no kernel to blame, or if lw_worker_expired(); the attempts that
+ * were finished by then keep their results. */
 bool lw_attempt_all(struct lw_worker *worker, struct lw_attempt *attempts, size_t count,
                     struct lw_error *error);
 
+/* Whether the device builds and runs a kernel that does next to nothing, with the worker's options.
+ */
+bool lw_device_is_healthy(struct lw_worker *worker, struct lw_error *error);
+
+/* Releases the results and resets them, so that the attempt can be made again. */
 void lw_attempt_free(struct lw_attempt *attempt);
 
 #endif

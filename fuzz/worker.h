@@ -3,21 +3,60 @@
 #ifndef LW_WORKER_H
 #define LW_WORKER_H
 
-#include "devices/stack.h"
+#include "fuzz/process.h"
+#include "fuzz/stop.h"
 
-struct lw_worker_settings {
-  const char *program;       /* the lanewise executable, to start in its worker role */
-  const char *build_options; /* added to each case's own, apart by spaces; may be NULL */
-  double timeout;            /* seconds for one kernel to compile, or to run */
+enum {
+  LW_DEFAULT_TIMEOUT = 20,
+  LW_START_TIMEOUT = 60,      /* seconds for a driver to start */
+  LW_WORKER_BYTES = 32 << 20, /* of shared memory, unless a single trial or a source needs more */
 };
 
-/* One thread's handle on a device. Its process starts when first needed, and again after a fault.
- */
+struct lw_worker_settings {
+  const char *program;       /* the lanewise executable; NULL for the one that is running */
+  const char *build_options; /* added to each case's own, apart by spaces; may be NULL */
+  double timeout;            /* seconds for one kernel to compile, or to run; 0 for the default */
+};
+
+/* A handle on a device, for one thread at a time. Its process starts when first needed, and again
+ * after a fault or once it has grown. The settings' strings must outlive it. */
 struct lw_worker;
 
 struct lw_worker *lw_worker_new(const struct lw_device *device,
                                 const struct lw_worker_settings *settings);
 void lw_worker_free(struct lw_worker *worker);
 const struct lw_device *lw_worker_device(const struct lw_worker *worker);
+const struct lw_worker_settings *lw_worker_settings(const struct lw_worker *worker);
+
+/* Work still under way at this time, by lw_now(), is given up. At first it is INFINITY. */
+void lw_worker_set_deadline(struct lw_worker *worker, double deadline);
+double lw_worker_deadline(const struct lw_worker *worker);
+
+/* Whether the deadline has passed or the program is stopping. */
+bool lw_worker_expired(const struct lw_worker *worker);
+
+void lw_worker_set_timeout(struct lw_worker *worker, double timeout);
+void lw_worker_set_build_options(struct lw_worker *worker, const char *options);
+
+/* Ends the process, so that the next kernel has a fresh one. */
+void lw_worker_restart(struct lw_worker *worker);
+
+/* All the options that this worker builds a case with. The caller frees them. */
+char *lw_worker_options(const struct lw_worker *worker, const struct lw_case *c);
+
+/* The single steps from which fuzz/attempt.h is built. Each may take `limit` seconds. */
+
+/* Replaces the module, unless it is the same. Its launches may have the larger of `bytes` and
+ * LW_WORKER_BYTES. */
+enum lw_ending lw_worker_compile(struct lw_worker *worker, const char *source, const char *options,
+                                 size_t bytes, double limit);
+
+/* Runs entry `number` of the module on a copy of `in`. `*out` lasts until the worker's next call.
+ */
+enum lw_ending lw_worker_launch(struct lw_worker *worker, unsigned number, struct lw_kernel kernel,
+                                const void *in, size_t trials, double limit, const void **out);
+
+/* What is known of the last step that failed. */
+const char *lw_worker_log(const struct lw_worker *worker);
 
 #endif

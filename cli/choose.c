@@ -1,0 +1,82 @@
+/* The options of every command that uses devices. */
+#include "cli/choose.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEY_DEVICE = 0x6000, KEY_TIMEOUT, KEY_BUILD_OPTION };
+
+enum { LONGEST_SECONDS = 366 * 24 * 3600 };
+
+double lw_time_option(struct argp_state *state, const char *option, const char *text) {
+  static const char units[] = "smhd";
+  static const double seconds_in[] = {1, 60, 3600, 86400, 1};
+  char *end;
+  double number = strtod(text, &end);
+  bool plain = end == text + strspn(text, "0123456789.");
+  const char *unit = strchr(units, tolower((unsigned char)*end));
+  double seconds = plain && unit && strlen(end) <= 1 ? number * seconds_in[unit - units] : 0;
+  if (seconds <= 0 || seconds > LONGEST_SECONDS)
+    argp_error(state, "%s takes a time above zero, such as 90, 90s, 10m or 8h, not '%s'", option,
+               text);
+  return seconds;
+}
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+  struct lw_choice *choice = state->input;
+  switch (key) {
+  case KEY_DEVICE: {
+    enum lw_stack_id stack;
+    const char *selector;
+    struct lw_error error;
+    if (!lw_parse_device(text, &stack, &selector, &error))
+      argp_error(state, "%s", error.text);
+    choice->names = lw_grow(choice->names, choice->name_count, sizeof *choice->names);
+    choice->names[choice->name_count++] = text;
+    return 0;
+  }
+  case KEY_TIMEOUT:
+    choice->settings.timeout = lw_time_option(state, "--timeout", text);
+    return 0;
+  case KEY_BUILD_OPTION: {
+    char *earlier = (char *)choice->settings.build_options;
+    choice->settings.build_options =
+        earlier ? lw_format("%s %s", earlier, text) : lw_format("%s", text);
+    free(earlier);
+    return 0;
+  }
+  default:
+    return ARGP_ERR_UNKNOWN;
+  }
+}
+
+static const struct argp_option device_options[] = {
+    {"device", KEY_DEVICE, "STACK[:SELECTOR]", 0,
+     "A device, by index or part of its name: cuda, cuda:1, opencl:intel. May be repeated", 0},
+    {"timeout", KEY_TIMEOUT, "T", 0,
+     "Call it a hang when one kernel takes this long to compile or to run (default: 20s)", 0},
+    {0}};
+
+static const struct argp_option build_options[] = {
+    {"build-option", KEY_BUILD_OPTION, "OPTION", 0,
+     "Pass an option to the driver's compiler. May be repeated", 0},
+    {0}};
+
+const struct argp lw_device_argp = {.options = device_options, .parser = parse};
+const struct argp lw_build_argp = {.options = build_options, .parser = parse};
+
+int lw_choose_devices(struct lw_choice *choice) {
+  struct lw_error error;
+  choice->fleet = lw_alloc(1, sizeof *choice->fleet);
+  bool found = choice->name_count || lw_fleet_choose_default(choice->fleet, &error);
+  for (size_t i = 0; found && i < choice->name_count; i++)
+    found = lw_fleet_choose(choice->fleet, choice->names[i], &error);
+  return found ? LW_EXIT_DONE : lw_complain(LW_EXIT_ENVIRONMENT, "%s", error.text);
+}
+
+void lw_choice_free(struct lw_choice *choice) {
+  free(choice->names);
+  free((char *)choice->settings.build_options);
+  free(choice->fleet);
+}

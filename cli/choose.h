@@ -1,0 +1,31 @@
+/* The options of every command that uses devices. */
+#ifndef LW_CHOOSE_H
+#define LW_CHOOSE_H
+
+#include "cli/cli.h"
+#include "fuzz/fleet.h"
+#include "fuzz/worker.h"
+
+/* Start with a zeroed one, and release it with lw_choice_free(). */
+struct lw_choice {
+  const char **names; /* of --device */
+  size_t name_count;
+  struct lw_worker_settings settings; /* from --build-option and --timeout */
+  struct lw_fleet *fleet;             /* set by lw_choose_devices() */
+};
+
+/* Child parsers whose input is a struct lw_choice. The first has --device and --timeout, the
+ * second --build-option. */
+extern const struct argp lw_device_argp;
+extern const struct argp lw_build_argp;
+
+/* Finds the devices named or, if none is, each GPU or else the CPU drivers. They are then
+ * `fleet->chosen`. Returns an exit status, after a message unless it is LW_EXIT_DONE. */
+int lw_choose_devices(struct lw_choice *choice);
+
+void lw_choice_free(struct lw_choice *choice);
+
+/* An option's length of time in seconds: 90, 90s, 10m or 8h. Exits with a message otherwise. */
+double lw_time_option(struct argp_state *state, const char *option, const char *text);
+
+#endif

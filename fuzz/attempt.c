@@ -1,0 +1,279 @@
+/* Runs cases on a device and judges them, and pins each fault to the kernel that causes it. */
+#include "fuzz/attempt.h"
+
+#include "fuzz/scratch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  TRIES = 3,         /* for a kernel whose process is killed from outside */
+  LEAST_PATIENCE = 5 /* seconds before a kernel is suspected of hanging */
+};
+
+struct entry {
+  struct lw_attempt *attempt;
+  struct lw_kernel kernel;
+  struct lw_layout *layout;
+  char *options;
+};
+
+static const struct lw_stack *stack_of(const struct lw_worker *worker) {
+  return lw_stacks[lw_worker_device(worker)->stack];
+}
+
+static double timeout_of(const struct lw_worker *worker) {
+  return lw_worker_settings(worker)->timeout;
+}
+
+/* A kernel that takes this long is tried alone, and only then given the whole timeout. */
+static double patience_of(const struct lw_worker *worker) {
+  double timeout = timeout_of(worker);
+  return LW_MAX(timeout / 4, LW_MIN(timeout, LEAST_PATIENCE));
+}
+
+static size_t trial_bytes(const struct entry *entry) {
+  return entry->layout->in_stride + entry->layout->out_stride;
+}
+
+static struct entry enter(const struct lw_worker *worker, struct lw_attempt *attempt) {
+  struct entry entry = {attempt, .layout = lw_layout_new(attempt->c, stack_of(worker)->dialect)};
+  entry.kernel = (struct lw_kernel){attempt->c, entry.layout};
+  entry.options =
+      attempt->options ? lw_format("%s", attempt->options) : lw_worker_options(worker, attempt->c);
+  size_t fitting = LW_MIN(attempt->trials, LW_WORKER_BYTES / trial_bytes(&entry));
+  attempt->trials = LW_MAX(fitting, 1);
+  return entry;
+}
+
+static void leave(struct entry *entry) {
+  lw_layout_free(entry->layout);
+  free(entry->options);
+}
+
+static enum lw_ending compile(struct lw_worker *worker, const struct entry *entries, size_t count,
+                              double limit) {
+  struct lw_kernel *kernels = lw_alloc(count, sizeof *kernels);
+  size_t bytes = 0;
+  for (size_t i = 0; i < count; i++) {
+    kernels[i] = entries[i].kernel;
+    bytes = LW_MAX(bytes, trial_bytes(&entries[i]));
+  }
+  char *source;
+  size_t size;
+  FILE *to = lw_open_text(&source, &size);
+  if (entries->attempt->source)
+    fputs(entries->attempt->source, to);
+  else
+    stack_of(worker)->emit(lw_worker_device(worker), kernels, count, to);
+  fclose(to);
+  enum lw_ending ending = lw_worker_compile(worker, source, entries->options, bytes, limit);
+  free(source);
+  free(kernels);
+  return ending;
+}
+
+/* The judge reads these records, which no kernel can reach. The caller frees them. */
+static char *draw_inputs(const struct entry *entry) {
+  const struct lw_attempt *attempt = entry->attempt;
+  char *in = lw_alloc(attempt->trials, entry->layout->in_stride);
+  if (attempt->fill)
+    attempt->fill(attempt->context, entry->layout, in, attempt->trials);
+  else
+    lw_place_inputs(attempt->c, entry->layout, in, attempt->trials);
+  return in;
+}
+
+static void keep_trial(const struct entry *entry, const char *in, size_t trial) {
+  entry->attempt->failing = lw_case_copy(entry->attempt->c);
+  lw_capture_inputs(entry->attempt->failing, entry->layout, in, trial);
+}
+
+static enum lw_ending launch_and_judge(struct lw_worker *worker, const struct entry *entry,
+                                       unsigned number, const char *in, double limit) {
+  struct lw_attempt *attempt = entry->attempt;
+  struct lw_launched launched = {attempt->c, stack_of(worker)->dialect, entry->layout, .in = in,
+                                 .trials = attempt->trials};
+  enum lw_ending ending =
+      lw_worker_launch(worker, number, entry->kernel, in, attempt->trials, limit, &launched.out);
+  if (ending != LW_END_OK)
+    return ending;
+  lw_judge(&launched, &attempt->verdict);
+  size_t trial = attempt->verdict.difference.trial, stride = entry->layout->out_stride;
+  attempt->outcome = LW_OUTCOME_JUDGED;
+  attempt->out = lw_duplicate((const char *)launched.out + trial * stride, stride, 1);
+  if (attempt->verdict.ruling != LW_LEGAL || *attempt->verdict.uneven.text)
+    keep_trial(entry, in, trial);
+  return LW_END_OK;
+}
+
+static void skip(struct lw_attempt *attempt, const char *reason) {
+  attempt->outcome = LW_OUTCOME_SKIPPED;
+  attempt->log = lw_format("%s", reason);
+}
+
+/* Runs a kernel alone in a fresh process. Its trials run one by one first, which shows the one that
+ * faults, and tells a device that hangs from one that is slow. */
+static enum lw_ending run_alone(struct lw_worker *worker, const struct entry *entry, const char *in,
+                                size_t *culprit) {
+  struct lw_attempt *attempt = entry->attempt;
+  double timeout = timeout_of(worker);
+  *culprit = 0;
+  lw_worker_restart(worker);
+  enum lw_ending ending = compile(worker, entry, 1, timeout);
+  attempt->while_compiling = ending != LW_END_OK;
+  if (ending != LW_END_OK)
+    return ending;
+  double give_up = 0;
+  for (size_t trial = 0; attempt->trials > 1 && trial < attempt->trials; trial++) {
+    const void *out;
+    ending = lw_worker_launch(worker, 0, entry->kernel, in + trial * entry->layout->in_stride, 1,
+                              timeout, &out);
+    if (ending != LW_END_OK) {
+      *culprit = trial;
+      return ending;
+    }
+    if (trial == 0) /* which may have included the compiler's last pass */
+      give_up = lw_now() + timeout / 4;
+    else if (lw_now() > give_up)
+      attempt->trials = trial;
+  }
+  return launch_and_judge(worker, entry, 0, in, timeout);
+}
+
+/* Decides on a kernel that was under way when something failed. It takes the blame only if it fails
+ * alone too, on a device that is well afterwards. */
+static bool settle(struct lw_worker *worker, const struct entry *entry, struct lw_error *error) {
+  static const enum lw_outcome blame[] = {
+      [LW_END_REFUSED] = LW_OUTCOME_REFUSED, [LW_END_TOO_BIG] = LW_OUTCOME_SKIPPED,
+      [LW_END_CRASHED] = LW_OUTCOME_CRASHED, [LW_END_HUNG] = LW_OUTCOME_HUNG,
+      [LW_END_BROKEN] = LW_OUTCOME_SKIPPED,  [LW_END_KILLED] = LW_OUTCOME_SKIPPED};
+  char *in = draw_inputs(entry);
+  size_t culprit;
+  enum lw_ending ending = LW_END_KILLED;
+  for (int i = 0; i < TRIES && ending == LW_END_KILLED; i++)
+    ending = run_alone(worker, entry, in, &culprit);
+
+  bool settled = ending == LW_END_OK;
+  if (!settled) {
+    char *log = lw_format("%s", lw_worker_log(worker));
+    settled = ending == LW_END_STOPPED ? lw_fail(error, 0, "stopped")
+                                       : lw_device_is_healthy(worker, error);
+    if (settled) {
+      entry->attempt->outcome = blame[ending];
+      entry->attempt->log = lw_format("%s", log);
+      if (blame[ending] != LW_OUTCOME_SKIPPED)
+        keep_trial(entry, in, culprit);
+    }
+    free(log);
+  }
+  free(in);
+  return settled;
+}
+
+/* After a fault, the kernels that remain need a module of their own. */
+static bool run_module(struct lw_worker *worker, const struct entry *entries, size_t count,
+                       struct lw_error *error) {
+  if (count == 0)
+    return true;
+  enum lw_ending ending =
+      compile(worker, entries, count, count > 1 ? timeout_of(worker) : patience_of(worker));
+  if (ending != LW_END_OK && count == 1)
+    return settle(worker, entries, error);
+  if (ending != LW_END_OK) {
+    /* Halving would save modules, but cost a process or a timeout at each level. */
+    for (size_t i = 0; i < count; i++)
+      if (!run_module(worker, entries + i, 1, error))
+        return false;
+    return true;
+  }
+  for (size_t i = 0; i < count; i++) {
+    char *in = draw_inputs(&entries[i]);
+    ending = launch_and_judge(worker, &entries[i], i, in, patience_of(worker));
+    free(in);
+    if (ending == LW_END_TOO_BIG)
+      skip(entries[i].attempt, lw_worker_log(worker));
+    else if (ending != LW_END_OK)
+      return settle(worker, &entries[i], error) &&
+             run_module(worker, entries + i + 1, count - i - 1, error);
+  }
+  return true;
+}
+
+/* Moves the entries that can share a module with the first to the front, in order; counts them. */
+static size_t gather_module(struct entry *entries, size_t count) {
+  size_t gathered = 1;
+  for (size_t i = 1; i < count && !entries->attempt->source; i++) {
+    struct entry entry = entries[i];
+    if (entry.attempt->source || strcmp(entry.options, entries->options) != 0)
+      continue;
+    memmove(entries + gathered + 1, entries + gathered, (i - gathered) * sizeof entry);
+    entries[gathered++] = entry;
+  }
+  return gathered;
+}
+
+bool lw_attempt_all(struct lw_worker *worker, struct lw_attempt *attempts, size_t count,
+                    struct lw_error *error) {
+  struct entry *entries = lw_alloc(count, sizeof *entries);
+  size_t entered = 0;
+  for (size_t i = 0; i < count; i++) {
+    struct lw_error reason;
+    if (lw_device_accepts(lw_worker_device(worker), attempts[i].c, &reason))
+      entries[entered++] = enter(worker, &attempts[i]);
+    else
+      skip(&attempts[i], reason.text);
+  }
+  bool finished = true;
+  for (size_t first = 0, size; finished && first < entered; first += size) {
+    size = gather_module(entries + first, entered - first);
+    finished = run_module(worker, entries + first, size, error);
+  }
+  for (size_t i = 0; i < entered; i++)
+    leave(&entries[i]);
+  free(entries);
+  return finished;
+}
+
+static struct lw_case *trivial_case(void) {
+  struct lw_case *c = lw_case_new();
+  lw_ref id = lw_add_value(c, "id", (struct lw_step){.op = LW_OP_LOCAL_ID});
+  lw_add_step(c, (struct lw_step){.op = LW_OP_OBSERVE, .operand = {lw_use(id)}});
+  struct lw_error error;
+  if (!lw_validate(c, &error))
+    abort();
+  return c;
+}
+
+bool lw_device_is_healthy(struct lw_worker *worker, struct lw_error *error) {
+  if (!lw_scratch_has_room(error))
+    return false;
+  struct lw_case *c = trivial_case();
+  struct lw_attempt attempt = {.c = c, .trials = 1};
+  struct entry entry = enter(worker, &attempt);
+  char *in = draw_inputs(&entry);
+  double limit = LW_MAX(timeout_of(worker), LEAST_PATIENCE);
+  enum lw_ending ending = LW_END_KILLED;
+  for (int i = 0; i < TRIES && ending == LW_END_KILLED; i++) {
+    const void *out;
+    ending = compile(worker, &entry, 1, limit);
+    if (ending == LW_END_OK)
+      ending = lw_worker_launch(worker, 0, entry.kernel, in, 1, limit, &out);
+  }
+  free(in);
+  leave(&entry);
+  lw_case_free(c);
+  if (ending == LW_END_STOPPED)
+    return lw_fail(error, 0, "stopped");
+  return ending == LW_END_OK ||
+         lw_fail(error, 0, "even a trivial kernel fails: %s", lw_worker_log(worker));
+}
+
+void lw_attempt_free(struct lw_attempt *attempt) {
+  lw_verdict_free(&attempt->verdict);
+  lw_case_free(attempt->failing);
+  free(attempt->log);
+  free(attempt->out);
+  *attempt = (struct lw_attempt){attempt->c,       attempt->trials, attempt->fill,
+                                 attempt->context, attempt->source, .options = attempt->options};
+}
