@@ -22,4 +22,11 @@ bool lw_parse_scalar(enum lw_scalar scalar, const char *text, uint64_t bits[2],
 /* A scalar as people read it and lw_parse_scalar() restores it. `high` is a mask's high half. */
 struct lw_word lw_scalar_text(enum lw_scalar scalar, uint64_t low, uint64_t high);
 
+/* A bit pattern in hexadecimal, such as "0x3f800000". */
+struct lw_word lw_bits_text(uint64_t low, uint64_t high);
+
+/* lw_find_dialect(), failing at `line` with the names to choose from. */
+bool lw_parse_dialect(const char *name, const struct lw_dialect **dialect, unsigned line,
+                      struct lw_error *error);
+
 #endif

@@ -4,14 +4,22 @@
 
 #include "sim/case.h"
 
-/* The checks that all tile operations share. The operands are the tile, the indices and the values.
- */
+/* The checks that all tile operations share, in Gluon's order. The operands are the tile, the
+ * indices and the values. Sets the rank and extents of `shape` to those that they broadcast to. */
+bool lw_check_tile_operands(const struct lw_case *c, const struct lw_step *step,
+                            struct lw_variable *shape, struct lw_error *error);
+
+/* The same, and that any result is an array of that shape. */
 bool lw_check_tile_step(const struct lw_case *c, const struct lw_step *step,
                         struct lw_error *error);
 
+/* An array's extents, such as "[16, 32]". */
+struct lw_word lw_extents_text(const struct lw_variable *array);
+
 /* A validated copy of the case in which each tile operation has become gathers, scatters and
- * atomics that keep its line. Position p of its broadcast shape falls to local id `p % lanes` in
- * turn `p / lanes`. NULL if that copy would pass a limit. */
+ * atomics that keep its line, between two barriers. Position p of its broadcast shape falls to
+ * local id `p % lanes` in turn `p / lanes`. An atomic's old values are observed at once, if the
+ * operation has a result. NULL if that copy would pass a limit. */
 struct lw_case *lw_lower(const struct lw_case *c, struct lw_error *error);
 
 #endif
