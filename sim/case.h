@@ -20,6 +20,7 @@ enum {
   LW_MAX_TURNS = 65536,    /* the product of the bounds of nested loops */
   LW_MAX_WORK = 1000000,   /* steps run by one trial, were every loop to reach its bound */
   LW_MAX_CELLS = 262144,   /* of all arrays together */
+  LW_MAX_VALUES = 1 << 22, /* rows of all variables together, times the lanes */
   LW_MAX_RANK = 4,         /* an array's dimensions */
   LW_MAX_RECORD = 1 << 26, /* bytes of one trial's inputs, and of its outputs */
   LW_MAX_NAME = 40,        /* bytes of a name, with its terminator */

@@ -3,7 +3,10 @@
 
 #include <strings.h>
 
-enum { NARROW_FLOATS = LW_BIT(LW_F16) | LW_BIT(LW_F32) };
+enum {
+  NARROW_FLOATS = LW_BIT(LW_F16) | LW_BIT(LW_F32),
+  WIDE_FLOATS = LW_BIT(LW_F32) | LW_BIT(LW_F64)
+};
 
 const struct lw_dialect lw_dialects[LW_DIALECTS] = {
     [LW_CUDA] = {.name = "cuda",
@@ -18,7 +21,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                  .colliding_stores = true,
                  .bounded_inc = true,
                  .flushes_global = LW_BIT(LW_F32),
-                 .nearest_even = true,
+                 .nearest_even = LW_FLOATS,
                  .keeps_nan_bits = true},
     [LW_OPENCL] = {.name = "opencl",
                    .width = 16,
@@ -28,7 +31,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                    .lowest_elected = true,
                    .nonzero_true = true,
                    .flushes = NARROW_FLOATS,
-                   .nearest_even = true},
+                   .nearest_even = WIDE_FLOATS},
     [LW_VULKAN] = {.name = "vulkan",
                    .width = 32,
                    .uniform_source = true,
@@ -44,6 +47,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                   .uniform_delta = true,
                   .uniform_source = true,
                   .lowest_elected = true,
+                  .active_source = true,
                   .junk_high_bits = true,
                   .weak_cas = true,
                   .flushes = LW_FLOATS,
@@ -59,7 +63,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                  .lowest_elected = true,
                  .empty_find_width = true,
                  .flushes = NARROW_FLOATS,
-                 .nearest_even = true},
+                 .nearest_even = WIDE_FLOATS},
     [LW_ESIMD] = {.name = "esimd",
                   .width = 32,
                   .fixed_mapping = true,
@@ -68,7 +72,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                   .uniform_source = true,
                   .lowest_elected = true,
                   .flushes = NARROW_FLOATS,
-                  .nearest_even = true},
+                  .nearest_even = WIDE_FLOATS},
     [LW_GLUON] = {.name = "gluon",
                   .width = 32,
                   .fixed_mapping = true,
@@ -78,7 +82,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                   .lowest_elected = true,
                   .colliding_stores = true,
                   .flushes = LW_BIT(LW_F32),
-                  .nearest_even = true,
+                  .nearest_even = LW_FLOATS,
                   .keeps_nan_bits = true},
     [LW_OPENMP] = {.name = "openmp",
                    .width = 1,
@@ -88,7 +92,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                    .uniform_source = true,
                    .lowest_elected = true,
                    .flushes = NARROW_FLOATS,
-                   .nearest_even = true},
+                   .nearest_even = WIDE_FLOATS},
 };
 
 const struct lw_dialect *lw_find_dialect(const char *name) {

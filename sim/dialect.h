@@ -52,6 +52,7 @@ struct lw_dialect {
   enum lw_stray_index stray_broadcast;
   bool uniform_delta;    /* the operand of shuffle_up, _down, _xor and the fills must be uniform */
   bool uniform_source;   /* so must that of rotate and the broadcasts; if not, they are shuffles */
+  bool active_source;    /* reading a lane that is not active is undefined; else unspecified */
   bool lowest_elected;   /* elect picks the lowest active lane */
   bool junk_high_bits;   /* a mask's bits from the width up to 64 may hold anything */
   bool nonzero_true;     /* a vote may give any non-zero value for true */
@@ -65,9 +66,9 @@ struct lw_dialect {
 
   unsigned flushes;        /* the scalars whose subnormals arithmetic may take for zero */
   unsigned flushes_global; /* more such scalars, for atomics outside shared memory */
-  bool nearest_even;       /* sums and products round to nearest even; else to either neighbour */
-  bool finite_math;        /* arithmetic may assume no NaN, infinity or signed zero */
-  bool keeps_nan_bits;     /* moving a NaN keeps its sign and payload */
+  unsigned nearest_even; /* the scalars that round to nearest even; the rest to either neighbour */
+  bool finite_math;      /* arithmetic may assume no NaN, infinity or signed zero */
+  bool keeps_nan_bits;   /* moving a NaN keeps its sign and payload */
   enum lw_nan_rule nan_rule;
 };
 

@@ -12,13 +12,16 @@ bool lw_may_choose(const struct lw_case *c, const struct lw_dialect *dialect,
 /* Whether step `index` is followed by an `observe` of its result. */
 bool lw_is_witnessed(const struct lw_case *c, size_t index);
 
+/* Whether step `index` is an observed `ballot true` in divergent flow. By it, a device that does
+ * not promise reconvergence reports which lanes run together, until the next control step. */
+bool lw_reports_split(const struct lw_case *c, size_t index);
+
 /* Observes each step that may choose, so that the oracle can follow any device. */
 struct lw_case *lw_observe_choices(const struct lw_case *c, const struct lw_dialect *dialect,
                                    struct lw_error *error);
 
 /* Observes every result, so that the first wrong observation is the step at fault.
- * With `ballots`, each run of divergent subgroup collectives starts with an observed `ballot true`,
- * by which a device that does not promise reconvergence reports how it split the lanes.
+ * With `ballots`, each run of divergent subgroup collectives starts with such a report.
  * If `origin` is not NULL, it gets an array for the caller to free: for each step of the copy, the
  * step of `c` that it is, or that it was added for. */
 struct lw_case *lw_observe_all(const struct lw_case *c, bool ballots, size_t **origin,

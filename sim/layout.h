@@ -11,6 +11,8 @@
 
 #include "sim/case.h"
 
+#include <string.h>
+
 enum {
   LW_REGION_ALIGNMENT = 16,
   LW_POISON = 0xa5, /* the byte that fills `out` wherever a kernel has not written */
@@ -53,6 +55,29 @@ struct lw_layout {
 /* Lays out a case without tile operations. Release it with lw_layout_free(). */
 struct lw_layout *lw_layout_new(const struct lw_case *c, const struct lw_dialect *dialect);
 void lw_layout_free(struct lw_layout *layout);
+
+/* The 1, 2, 4 or 8 bytes at `from`, zero-extended. Each size is a case so that it becomes one load.
+ */
+static inline uint64_t lw_load_bytes(const void *from, unsigned bytes) {
+  uint16_t half;
+  uint32_t word;
+  uint64_t whole;
+  switch (bytes) {
+  case 1:
+    return *(const uint8_t *)from;
+  case 2:
+    return *(uint16_t *)memcpy(&half, from, 2);
+  case 4:
+    return *(uint32_t *)memcpy(&word, from, 4);
+  default:
+    return *(uint64_t *)memcpy(&whole, from, 8);
+  }
+}
+
+/* What lw_load() gives where nothing was stored. */
+static inline uint64_t lw_poison(enum lw_scalar scalar) {
+  return UINT64_MAX / 0xff * LW_POISON >> (64 - 8 * lw_bytes(scalar));
+}
 
 /* Scalar `index` of a region, in the record that starts at `record`. A bool reads as its whole
  * byte. */
