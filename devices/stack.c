@@ -1,7 +1,7 @@
 /* The list of stacks, and what holds for all of them. */
 #include "devices/stack.h"
 
-extern const struct lw_stack lw_cuda_stack __attribute__((weak));
+extern const struct lw_stack lw_cuda_stack;
 extern const struct lw_stack lw_opencl_stack __attribute__((weak));
 
 const struct lw_stack *const lw_stacks[LW_STACKS] = {

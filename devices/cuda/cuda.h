@@ -1,0 +1,30 @@
+/* The CUDA stack: PTX, compiled and launched through the Driver API. docs/cuda.md describes it. */
+#ifndef LW_CUDA_H
+#define LW_CUDA_H
+
+#include "devices/stack.h"
+
+/* The bits of a device's `features`: instruction sets that both it and its driver have. */
+enum {
+  LW_CUDA_SM_80 = LW_BIT(0), /* PTX 7.0: redux.sync */
+  LW_CUDA_SM_90 = LW_BIT(1), /* PTX 8.0: elect.sync */
+};
+
+/* Shared memory that a kernel may declare statically, and what the emitter takes of it. */
+enum { LW_CUDA_SHARED_BYTES = 48 * 1024, LW_CUDA_SCRATCH_BYTES = 256 };
+
+extern const struct lw_stack lw_cuda_stack;
+
+/* These are the members of lw_cuda_stack; devices/stack.h has their contracts. */
+bool lw_cuda_supports(const struct lw_device *device, const struct lw_form *form);
+void lw_cuda_emit(const struct lw_device *device, const struct lw_kernel *kernels, size_t count,
+                  FILE *to);
+enum lw_presence lw_cuda_probe(struct lw_device *devices, size_t *count, struct lw_error *error);
+
+/* What every supported GPU has in common. Its name and driver are blank. */
+struct lw_device lw_cuda_device(uint64_t features);
+
+/* Whether the machine whose /dev and /sys lie under `root` has an NVIDIA GPU. */
+bool lw_cuda_gpu_present(const char *root);
+
+#endif
