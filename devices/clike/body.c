@@ -1,0 +1,297 @@
+/* Prints a case's steps as statements. */
+#include "devices/capture.h"
+#include "devices/clike/printer.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TEXT(...) LW_TEXT(printer->module, __VA_ARGS__)
+
+void lw_line(struct lw_printer *printer, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  fprintf(printer->to, "%*s", 2 * printer->indent, "");
+  vfprintf(printer->to, format, arguments);
+  fputc('\n', printer->to);
+  va_end(arguments);
+}
+
+const char *lw_spell_own(struct lw_printer *printer, struct lw_site site) {
+  site.c = printer->c;
+  return lw_spell(printer->module, &site);
+}
+
+const char *lw_region_text(struct lw_printer *printer, bool is_input, struct lw_region region) {
+  return TEXT("(%s %s%s *)(%s + %zu)", printer->module->language->spaces[LW_GLOBAL],
+              is_input ? "const " : "", lw_cell_text(printer->module, region.scalar),
+              is_input ? "in" : "out", region.offset);
+}
+
+const char *lw_index_text(struct lw_printer *printer, bool by_launch, unsigned turns, size_t size,
+                          const char *last) {
+  const struct lw_case *c = printer->c;
+  if (turns > 1)
+    last = TEXT(strchr(printer->turn, ' ') ? "(%s) * %zu + %s" : "%s * %zu + %s", printer->turn,
+                size, last);
+  if (c->groups > 1)
+    last = TEXT("group * %zu + %s", turns * size, last);
+  if (by_launch && c->launches > 1)
+    last = TEXT("launch * %zu + %s", c->groups * turns * size, last);
+  return last;
+}
+
+void lw_print_each_cell(struct lw_printer *printer, const struct lw_variable *array) {
+  lw_line(printer, "for (uint cell = id; cell < %zu; cell += %u)", lw_cells(array),
+          lw_lanes(printer->c));
+}
+
+void lw_print_barrier(struct lw_printer *printer, enum lw_scope scope, enum lw_storage widest) {
+  struct lw_form form = {.op = LW_OP_BARRIER, .scope = scope, .storage = widest};
+  lw_line(printer, "%s;", lw_spell_own(printer, (struct lw_site){.form = form}));
+}
+
+static const char *operand_text(struct lw_printer *printer, struct lw_operand operand) {
+  if (operand.literal)
+    return lw_literal_text(printer->module, operand.scalar, operand.bits);
+  return printer->names[operand.variable];
+}
+
+static void print_observe(struct lw_printer *printer, const struct lw_step *step) {
+  const struct lw_variable *variable = &printer->c->variables[step->operand[0].variable];
+  const char *value = operand_text(printer, step->operand[0]);
+  const char *slot =
+      lw_region_text(printer, false, printer->layout->slot[step - printer->c->steps]);
+  if (lw_is_array(variable)) {
+    lw_print_each_cell(printer, variable);
+    lw_line(printer, "  (%s)[%s] = %s[cell];", slot,
+            lw_index_text(printer, true, step->turns, lw_cells(variable), "cell"), value);
+    return;
+  }
+  unsigned rows = lw_rows(step->type);
+  unsigned lanes = lw_lanes(printer->c);
+  for (unsigned row = 0; row < rows; row++) {
+    struct lw_site part = {
+        .form = {.op = LW_OP_EXTRACT, .type = step->type}, .operands = {value}, .component = row};
+    const char *place = row ? TEXT("%u + id", row * lanes) : "id";
+    lw_line(printer, "(%s)[%s] = %s;", slot,
+            lw_index_text(printer, true, step->turns, rows * lanes, place),
+            rows > 1 ? lw_spell_own(printer, part) : value);
+  }
+}
+
+/* What a lane whose guard is false gets: the operand that passes through, or else zero. */
+static const char *masked_off(struct lw_printer *printer, const struct lw_step *step) {
+  if (step->op != LW_OP_ATOMIC && lw_present(step->operand[2]))
+    return operand_text(printer, step->operand[2]);
+  struct lw_site splat = {.form = {.op = LW_OP_SPLAT, .type = step->type},
+                          .result_type = step->type,
+                          .operands = {lw_literal_text(printer->module, step->type.scalar, 0)}};
+  return step->type.length > 1 ? lw_spell_own(printer, splat) : splat.operands[0];
+}
+
+static void print_operation(struct lw_printer *printer, const struct lw_step *step) {
+  const struct lw_case *c = printer->c;
+  struct lw_site site = {.c = c,
+                         .form = lw_form_of(printer->module->device, c, step),
+                         .result_type = lw_result_type(c, step),
+                         .result = printer->names[step->result],
+                         .component = step->operand[1].bits};
+  for (unsigned i = 0; i < LW_MAX_OPERANDS; i++)
+    site.operands[i] = operand_text(printer, step->operand[i]);
+  const char *value = lw_spell(printer->module, &site);
+  const char *guard = operand_text(printer, step->guard);
+  if (!step->result) {
+    lw_line(printer, "%s%s;", guard ? TEXT("if (%s) ", guard) : "", value);
+    return;
+  }
+  if (guard)
+    value = TEXT("%s ? %s : %s", guard, value, masked_off(printer, step));
+  const char *type = lw_type_text(printer->module, site.result_type);
+  lw_line(printer, "%s%s = %s;", step->declares ? TEXT("%s ", type) : "", site.result, value);
+}
+
+static void print_arm(struct lw_printer *printer, size_t opener) {
+  printer->indent++;
+  lw_print_steps(printer, opener + 1, printer->c->steps[opener].next);
+  printer->indent--;
+}
+
+static void print_if(struct lw_printer *printer, size_t opener) {
+  const struct lw_step *step = &printer->c->steps[opener];
+  lw_line(printer, "if (%s) {", operand_text(printer, step->operand[0]));
+  print_arm(printer, opener);
+  if (step->next != step->end) {
+    lw_line(printer, "} else {");
+    print_arm(printer, step->next);
+  }
+  lw_line(printer, "}");
+}
+
+/* Whether a `break` in the construct leaves a loop around it. */
+static bool breaks_out(const struct lw_case *c, size_t opener) {
+  for (size_t i = opener + 1; i < c->steps[opener].end; i++) {
+    if (c->steps[i].op == LW_OP_BREAK)
+      return true;
+    if (c->steps[i].op == LW_OP_FOR)
+      i = c->steps[i].end;
+  }
+  return false;
+}
+
+/* In C a `break` would leave the switch, so one that holds any becomes a chain of tests. */
+static void print_switch(struct lw_printer *printer, size_t opener) {
+  const struct lw_step *steps = printer->c->steps;
+  const char *selector = operand_text(printer, steps[opener].operand[0]);
+  bool chain = breaks_out(printer->c, opener);
+  if (!chain)
+    lw_line(printer, "switch (%s) {", selector);
+  for (size_t arm = steps[opener].next; arm != steps[opener].end; arm = steps[arm].next) {
+    const char *label = operand_text(printer, steps[arm].operand[0]);
+    if (chain)
+      lw_line(printer, "%s%s{", arm == steps[opener].next ? "" : "} else ",
+              label ? TEXT("if (%s == %s) ", selector, label) : "");
+    else
+      lw_line(printer, "%s: {", label ? TEXT("case %s", label) : "default");
+    print_arm(printer, arm);
+    if (!chain)
+      lw_line(printer, "} break;");
+  }
+  lw_line(printer, "}");
+}
+
+static void print_for(struct lw_printer *printer, size_t opener) {
+  const struct lw_step *step = &printer->c->steps[opener];
+  const char *counter = step->result ? printer->names[step->result] : TEXT("lw_turn%zu", opener);
+  struct lw_operand count = step->operand[0];
+  unsigned bound = step->operand[1].bits;
+  if (count.literal)
+    lw_line(printer, "for (uint %s = 0; %s < %u; %s++) {", counter, counter,
+            (unsigned)LW_MIN(count.bits, bound), counter);
+  else
+    lw_line(printer, "for (uint %s = 0, lw_end%u = min(%s, %uu); %s < lw_end%u; %s++) {", counter,
+            step->depth, operand_text(printer, count), bound, counter, step->depth, counter);
+  struct lw_printer inner = *printer;
+  inner.turn = counter;
+  if (printer->turn)
+    inner.turn = TEXT(strchr(printer->turn, ' ') ? "(%s) * %u + %s" : "%s * %u + %s", printer->turn,
+                      bound, counter);
+  print_arm(&inner, opener);
+  lw_line(printer, "}");
+}
+
+/* The two sides of a call, as lists with ", " before each item. */
+struct signature {
+  const char *parameters;
+  const char *arguments;
+};
+
+static void pass(struct lw_printer *printer, struct signature *signature, const char *type,
+                 const char *name, const char *argument) {
+  signature->parameters =
+      TEXT("%s, %s%s%s", signature->parameters, type, strchr(type, '*') ? "" : " ", name);
+  signature->arguments = TEXT("%s, %s", signature->arguments, argument);
+}
+
+/* Passes what the block shares with its caller, and gives the names by which it reaches them. */
+static const char **pass_variables(struct lw_printer *printer, size_t opener,
+                                   struct signature *signature) {
+  struct lw_module *module = printer->module;
+  const struct lw_case *c = printer->c;
+  const char **names = lw_duplicate(printer->names, c->variable_count, sizeof *names);
+  enum lw_capture *captures = lw_captures(c, opener);
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    if (!captures[ref])
+      continue;
+    const struct lw_variable *variable = &c->variables[ref];
+    const char *name = names[ref] = lw_safe_name(module, variable->name);
+    const char *type = lw_type_text(module, variable->type);
+    const char *argument = printer->names[ref];
+    if (lw_is_array(variable)) {
+      type = TEXT("%s %s *", module->language->spaces[variable->storage],
+                  lw_cell_text(module, variable->type.scalar));
+    } else if (captures[ref] == LW_CAPTURED_ASSIGNED) {
+      type = TEXT("%s %s *", module->language->spaces[LW_PRIVATE], type);
+      argument = TEXT("&%s", argument);
+      names[ref] = TEXT("(*%s)", name);
+    }
+    pass(printer, signature, type, name, argument);
+  }
+  free(captures);
+  return names;
+}
+
+/* Passes those of the printer's own variables that a function's body uses. */
+static void pass_own(struct lw_printer *printer, const char *body, struct signature *signature) {
+  static const char *const numbers[] = {"id", "group", "launch"};
+  struct lw_module *module = printer->module;
+  const char *const *spaces = module->language->spaces;
+  if (lw_mentions(body, "out"))
+    pass(printer, signature, TEXT("%s uchar *", spaces[LW_GLOBAL]), "out", "out");
+  for (size_t i = 0; i < LW_COUNT(numbers); i++)
+    if (lw_mentions(body, numbers[i]))
+      pass(printer, signature, "uint", numbers[i], numbers[i]);
+  if (lw_mentions(body, "turn"))
+    pass(printer, signature, "uint", "turn", printer->turn);
+  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++) {
+    const char *scratch = TEXT("scratch_%s", lw_scalar_name(scalar));
+    if (lw_mentions(body, scratch))
+      pass(printer, signature, TEXT("%s %s *", spaces[LW_SHARED], lw_cell_text(module, scalar)),
+           scratch, scratch);
+  }
+}
+
+static void print_call(struct lw_printer *printer, size_t opener) {
+  struct lw_module *module = printer->module;
+  struct signature signature = {"", ""};
+  char *body;
+  size_t size;
+  struct lw_printer inner = *printer;
+  inner.names = pass_variables(printer, opener, &signature);
+  inner.turn = printer->turn ? "turn" : NULL;
+  inner.indent = 0;
+  inner.to = lw_open_text(&body, &size);
+  print_arm(&inner, opener);
+  fclose(inner.to);
+  free(inner.names);
+  pass_own(printer, lw_keep(module, body), &signature);
+
+  bool inlined = printer->c->steps[opener].operand[0].bits;
+  const char *text = TEXT("%s void " LW_OWN_NAME "(%s) {\n%s}\n",
+                          module->language->functions[inlined],
+                          *signature.parameters ? signature.parameters + 2 : "void", body);
+  lw_line(printer, "%s(%s);", lw_define(module, "lw_call", text),
+          *signature.arguments ? signature.arguments + 2 : "");
+}
+
+/* The farthest memory that the case's barriers must order. */
+static enum lw_storage widest_storage(const struct lw_case *c) {
+  enum lw_storage widest = LW_SHARED;
+  for (lw_ref ref = 1; ref < c->variable_count; ref++)
+    widest = LW_MAX(widest, c->variables[ref].storage);
+  return widest;
+}
+
+void lw_print_steps(struct lw_printer *printer, size_t first, size_t end) {
+  static void (*const constructs[LW_OPS])(struct lw_printer *, size_t) = {
+      [LW_OP_IF] = print_if,
+      [LW_OP_SWITCH] = print_switch,
+      [LW_OP_FOR] = print_for,
+      [LW_OP_CALL] = print_call,
+  };
+  for (size_t i = first; i < end; i++) {
+    const struct lw_step *step = &printer->c->steps[i];
+    if (constructs[step->op]) {
+      constructs[step->op](printer, i);
+      i = step->end;
+    } else if (lw_has(step->op, LW_JUMPS)) {
+      lw_line(printer, "%s;", step->op == LW_OP_EXIT ? "return" : lw_ops[step->op].name);
+    } else if (step->op == LW_OP_OBSERVE) {
+      print_observe(printer, step);
+    } else if (step->op == LW_OP_BARRIER) {
+      lw_print_barrier(printer, step->scope, widest_storage(printer->c));
+    } else {
+      print_operation(printer, step);
+    }
+  }
+}

@@ -1,0 +1,162 @@
+/* Prints modules and kernels: all that stands between the ABI of sim/layout.h and the steps. */
+#include "devices/clike/printer.h"
+
+#include <stdlib.h>
+
+#define TEXT(...) LW_TEXT(printer->module, __VA_ARGS__)
+
+static const char *place(struct lw_printer *printer, enum lw_op op) {
+  return lw_spell_own(printer, (struct lw_site){.form = {.op = op}});
+}
+
+static void print_report(struct lw_printer *printer) {
+  unsigned lanes = lw_lanes(printer->c);
+  lw_line(printer, "%s uint *report = %s + %s;", printer->module->language->spaces[LW_GLOBAL],
+          lw_region_text(printer, false, printer->layout->report),
+          lw_index_text(printer, true, 1, LW_REPORT_ROWS * lanes, "id"));
+  lw_line(printer, "report[%u] = %s, report[%u] = %s, report[%u] = %s;", LW_REPORT_SUBGROUP * lanes,
+          place(printer, LW_OP_SUBGROUP_ID), LW_REPORT_LANE * lanes, place(printer, LW_OP_LANE_ID),
+          LW_REPORT_WIDTH * lanes, place(printer, LW_OP_SUBGROUP_WIDTH));
+}
+
+static void print_input(struct lw_printer *printer, lw_ref ref) {
+  const struct lw_variable *variable = &printer->c->variables[ref];
+  const char *region = lw_region_text(printer, true, printer->layout->input[ref]);
+  unsigned rows = lw_rows(variable->type);
+  unsigned lanes = variable->storage == LW_INPUT ? lw_lanes(printer->c) : 1;
+  const char *value = "";
+  for (unsigned row = 0; row < rows; row++) {
+    const char *last = variable->storage == LW_UNIFORM ? TEXT("%u", row)
+                       : row                           ? TEXT("%u + id", row * lanes)
+                                                       : "id";
+    value = TEXT("%s%s(%s)[%s]", value, row ? ", " : "", region,
+                 lw_index_text(printer, false, 1, rows * lanes, last));
+  }
+  struct lw_site splat = {.form = {.op = LW_OP_SPLAT, .type = variable->type},
+                          .result_type = variable->type,
+                          .operands = {value}};
+  lw_line(printer, "%s %s = %s;", lw_type_text(printer->module, variable->type),
+          printer->names[ref], rows > 1 ? lw_spell_own(printer, splat) : value);
+}
+
+static void print_array(struct lw_printer *printer, lw_ref ref) {
+  const struct lw_variable *array = &printer->c->variables[ref];
+  const char *name = printer->names[ref];
+  const char *type = TEXT("%s %s", printer->module->language->spaces[array->storage],
+                          lw_cell_text(printer->module, array->type.scalar));
+  size_t cells = lw_cells(array);
+  if (array->storage != LW_SHARED) {
+    bool by_launch = array->storage == LW_GLOBAL && printer->c->launches > 1;
+    lw_line(printer, "%s *%s = %s%s;", type, name,
+            lw_region_text(printer, false, printer->layout->memory[ref]),
+            by_launch ? TEXT(" + launch * %zu", cells) : "");
+    return;
+  }
+  lw_line(printer, "%s %s[%zu];", type, name, cells);
+  if (!array->data_count)
+    return;
+  struct lw_region region = printer->layout->input[ref];
+  lw_print_each_cell(printer, array);
+  lw_line(printer, "  %s[cell] = %s;", name,
+          region.count ? TEXT("(%s)[%s]", lw_region_text(printer, true, region),
+                              lw_index_text(printer, false, 1, cells, "cell"))
+                       : lw_literal_text(printer->module, array->type.scalar, array->data[0]));
+}
+
+/* Declares the inputs and arrays that some step names. */
+static void print_variables(struct lw_printer *printer) {
+  const struct lw_case *c = printer->c;
+  bool *used = lw_alloc(c->variable_count, sizeof *used);
+  for (size_t i = 0; i < c->step_count; i++) {
+    used[c->steps[i].guard.variable] = true;
+    for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
+      used[c->steps[i].operand[k].variable] = true;
+  }
+  bool fills_shared = false;
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    const struct lw_variable *variable = &c->variables[ref];
+    if (!used[ref] || variable->storage == LW_PRIVATE)
+      continue;
+    (lw_is_array(variable) ? print_array : print_input)(printer, ref);
+    fills_shared |= variable->storage == LW_SHARED && variable->data_count;
+  }
+  if (fills_shared)
+    lw_print_barrier(printer, LW_SCOPE_GROUP, LW_SHARED);
+  free(used);
+}
+
+static const char *local_id(struct lw_printer *printer) {
+  const unsigned *shape = printer->c->shape;
+  const char *id = place(printer, LW_OP_LOCAL_X);
+  if (shape[1] > 1)
+    id = TEXT("%s + %u * %s", id, shape[0], place(printer, LW_OP_LOCAL_Y));
+  if (shape[2] > 1)
+    id = TEXT("%s + %u * %s", id, shape[0] * shape[1], place(printer, LW_OP_LOCAL_Z));
+  return id;
+}
+
+/* Declares those of the printer's own variables that the rest of the kernel uses. */
+static void print_own_variables(struct lw_printer *printer, const char *rest) {
+  const struct lw_language *language = printer->module->language;
+  const struct lw_case *c = printer->c;
+  const char *trial = language->work_group;
+  if (c->groups > 1)
+    trial = TEXT("%s / %u", trial, c->groups);
+  const char *advance = TEXT("out += %s * %zu", trial, printer->layout->out_stride);
+  if (lw_mentions(rest, "in"))
+    advance = TEXT("in += %s * %zu, %s", trial, printer->layout->in_stride, advance);
+  lw_line(printer, "%s;", advance);
+  if (lw_mentions(rest, "id"))
+    lw_line(printer, "const uint id = %s;", local_id(printer));
+  if (lw_mentions(rest, "group"))
+    lw_line(printer, "const uint group = %s %% %u;", language->work_group, c->groups);
+  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
+    if (lw_mentions(rest, TEXT("scratch_%s", lw_scalar_name(scalar))))
+      lw_line(printer, "%s %s scratch_%s[%u];", language->spaces[LW_SHARED],
+              lw_cell_text(printer->module, scalar), lw_scalar_name(scalar), lw_lanes(c));
+}
+
+static void print_kernel(struct lw_module *module, const struct lw_kernel *kernel, size_t number,
+                         FILE *to) {
+  const struct lw_case *c = kernel->c;
+  struct lw_printer printer = {.module = module, .c = c, .layout = kernel->layout, .indent = 1};
+  printer.names = lw_alloc(c->variable_count, sizeof *printer.names);
+  for (lw_ref ref = 1; ref < c->variable_count; ref++)
+    printer.names[ref] = lw_safe_name(module, c->variables[ref].name);
+
+  char *rest;
+  size_t size;
+  printer.to = lw_open_text(&rest, &size);
+  if (kernel->layout->report.count)
+    print_report(&printer);
+  print_variables(&printer);
+  lw_print_steps(&printer, 0, c->step_count);
+  fclose(printer.to);
+
+  printer.to = to;
+  if (c->width)
+    fprintf(to, module->language->required_width, c->width);
+  fprintf(to, module->language->entry, number);
+  print_own_variables(&printer, rest);
+  fprintf(to, "%s}\n", rest);
+  free(rest);
+  free(printer.names);
+}
+
+void lw_clike_emit(const struct lw_language *language, const struct lw_device *device,
+                   const struct lw_kernel *kernels, size_t count, FILE *to) {
+  struct lw_module module = {.language = language, .device = device};
+  char *entries;
+  size_t size;
+  FILE *stream = lw_open_text(&entries, &size);
+  for (size_t i = 0; i < count; i++) {
+    fputs(i ? "\n" : "", stream);
+    print_kernel(&module, &kernels[i], i, stream);
+  }
+  fclose(stream);
+  language->preamble(device, &module.usage, to);
+  lw_print_functions(&module, to);
+  fputs(entries, to);
+  free(entries);
+  lw_module_free(&module);
+}

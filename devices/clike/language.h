@@ -1,0 +1,99 @@
+/* The printer of the C-like languages, and the tables in which they differ.
+ *
+ * A language spells each step with a phrase: an expression in which `$` starts a blank.
+ *   $0 to $3  an operand                       $T $R  the step's type, its result's type
+ *   $p  operand 0 as an `int` predicate        $U     the unsigned type of T's size
+ *   $k  literal operand 1, as one hex digit    $W     the unsigned type that T's arithmetic uses
+ *   $r  the result's name                      $t $u  T and U as a case spells them
+ *   $o $f  the operation's name, the function's    $i  the function's identity
+ *   $n $z $h  T's length, bytes and highest bit    $s  the segment, or else the subgroup width
+ *   $A $M  the array's address space and memory scope
+ *   $x $y $L  the group's size along x, along y, and in all
+ *   $(OP[.FN] TYPE, OPERAND...)  another operation at the same scope. As OP, `=` is this one
+ *       with its segment and spelling, and `~` is this one in its usual spelling
+ *   $@NAME  the support function that `$=NAME` defines, with its blanks filled for this step
+ * A step takes the first phrase that fits it and whose own operations can be spelt. */
+#ifndef LW_LANGUAGE_H
+#define LW_LANGUAGE_H
+
+#include "devices/stack.h"
+
+typedef unsigned __int128 lw_op_set;
+#define LW_ON(id) ((lw_op_set)1 << LW_OP_##id)
+#define LW_WITH(id) LW_BIT(LW_FN_##id)
+#define LW_WHOLE_FOLDS (LW_ON(REDUCE) | LW_ON(SCAN_INCLUSIVE) | LW_ON(SCAN_EXCLUSIVE))
+
+enum lw_condition {
+  LW_IF_UNIFORM = LW_BIT(0), /* whole subgroups run the step */
+  LW_IF_WHOLE = LW_BIT(1),   /* it has no segment */
+  LW_IF_SCALAR = LW_BIT(2),
+  LW_IF_NOT_THREE = LW_BIT(3), /* T is no vector of three */
+  LW_IF_SHARED = LW_BIT(4),    /* it touches no global or device array */
+  LW_IF_LINE = LW_BIT(5),      /* the group is 1-D */
+  LW_IF_PLANE = LW_BIT(6),     /* it is 1-D or 2-D */
+  LW_IF_SEGMENTED = LW_BIT(7),
+  LW_IF_VECTOR = LW_BIT(8),
+};
+
+/* A phrase that serves every spelling, since it only adapts operands for `$(= ...)`. */
+#define LW_ANY_SPELLING LW_SPELLINGS
+
+/* A zero `types`, `fns`, `results` or `scope` fits any. */
+struct lw_phrase {
+  lw_op_set ops;
+  unsigned types;
+  unsigned fns;
+  unsigned results;
+  enum lw_scope scope;
+  unsigned when;  /* conditions, all of which must hold */
+  uint64_t needs; /* the stack's feature bits */
+  enum lw_spelling spelling;
+  const char *text;
+};
+
+/* What a module turned out to use. */
+struct lw_usage {
+  uint64_t features;
+  unsigned scalars;
+  bool multiplies_floats;
+};
+
+struct lw_language {
+  const char *scalars[LW_SCALARS];  /* a vector's name is its scalar's and its length */
+  const char *suffixes[LW_SCALARS]; /* of literals; NULL where a literal needs a cast */
+  const char *spaces[LW_DEVICE + 1];
+  const char *memory_scopes[LW_DEVICE + 1];
+  const char *width;          /* the width of a subgroup */
+  const char *work_group;     /* the index of the work-group in its launch */
+  const char *required_width; /* an attribute, with %u for the width */
+  const char *entry;          /* a kernel's head, with %zu for its number */
+  const char *functions[2];   /* what precedes a function that is kept apart, and one inlined */
+
+  /* What a variable may not be called: words with a space on both sides, which digits may follow,
+   * and beginnings of words, apart by spaces. */
+  const char *reserved_words;
+  const char *reserved_prefixes;
+
+  /* These are tried before lw_common_phrases. Besides a case's own steps, the printer asks for
+   * `splat` of a list of rows and `extract` of one, for vectors and masks. */
+  const struct lw_phrase *phrases;
+  size_t phrase_count;
+  const char *support; /* functions with blanks, apart by empty lines */
+
+  /* The features that may serve a form, in a case of several groups or of one. */
+  uint64_t (*features)(const struct lw_device *device, const struct lw_form *form,
+                       bool several_groups);
+  void (*preamble)(const struct lw_device *device, const struct lw_usage *usage, FILE *to);
+};
+
+/* What all these languages spell alike. */
+extern const struct lw_phrase lw_common_phrases[];
+extern const size_t lw_common_phrase_count;
+
+/* A stack's supports() and emit(). */
+bool lw_clike_supports(const struct lw_language *language, const struct lw_device *device,
+                       const struct lw_form *form);
+void lw_clike_emit(const struct lw_language *language, const struct lw_device *device,
+                   const struct lw_kernel *kernels, size_t count, FILE *to);
+
+#endif

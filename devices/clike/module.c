@@ -1,0 +1,126 @@
+/* A module being printed: its strings, its functions, and the words for types and values. */
+#include "devices/clike/module.h"
+
+#include "sim/real.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+void lw_module_free(struct lw_module *module) {
+  for (size_t i = 0; i < module->string_count; i++)
+    free(module->strings[i]);
+  free(module->strings);
+  free(module->functions);
+}
+
+const char *lw_keep(struct lw_module *module, char *string) {
+  module->strings = lw_grow(module->strings, module->string_count, sizeof string);
+  return module->strings[module->string_count++] = string;
+}
+
+const char *lw_define(struct lw_module *module, const char *stem, const char *text) {
+  const char *name = stem;
+  for (size_t i = 0; i < module->function_count; i++) {
+    if (strcmp(module->functions[i].text, text) == 0)
+      return module->functions[i].name;
+    if (strcmp(module->functions[i].name, stem) == 0)
+      name = LW_TEXT(module, "%s_%zu", stem, module->function_count);
+  }
+  module->functions = lw_grow(module->functions, module->function_count, sizeof *module->functions);
+  module->functions[module->function_count++] = (struct lw_function){name, text};
+  return name;
+}
+
+void lw_print_functions(const struct lw_module *module, FILE *to) {
+  for (size_t i = 0; i < module->function_count; i++) {
+    const struct lw_function *function = &module->functions[i];
+    int head = strcspn(function->text, LW_OWN_NAME);
+    fprintf(to, "%.*s%s%s\n", head, function->text, function->name, function->text + head + 1);
+  }
+}
+
+const char *lw_type_text(struct lw_module *module, struct lw_type type) {
+  const char *scalar = module->language->scalars[type.scalar];
+  module->usage.scalars |= LW_BIT(type.scalar);
+  return type.length > 1 ? LW_TEXT(module, "%s%u", scalar, type.length) : scalar;
+}
+
+const char *lw_cell_text(struct lw_module *module, enum lw_scalar scalar) {
+  enum lw_scalar cell = scalar == LW_BOOL ? LW_U8 : scalar == LW_MASK ? LW_U64 : scalar;
+  return lw_type_text(module, lw_scalar_type(cell));
+}
+
+/* Gives a number the type of `scalar`. */
+static const char *typed(struct lw_module *module, enum lw_scalar scalar, const char *number) {
+  const char *type = lw_type_text(module, lw_scalar_type(scalar));
+  const char *suffix = module->language->suffixes[scalar];
+  return suffix ? LW_TEXT(module, "%s%s", number, suffix) : LW_TEXT(module, "(%s)%s", type, number);
+}
+
+static const char *integer_text(struct lw_module *module, enum lw_scalar scalar, uint64_t bits) {
+  int64_t value = lw_extend(scalar, bits);
+  if (value > -65536 && value < 65536 && (value >= 0 || lw_is(scalar, LW_SIGNED)))
+    return typed(module, scalar, LW_TEXT(module, "%" PRId64, value));
+  if (lw_is(scalar, LW_UNSIGNED) || value > 0)
+    return typed(module, scalar, LW_TEXT(module, "0x%" PRIx64, bits));
+  return LW_TEXT(module, "~%s", integer_text(module, scalar, ~bits & lw_all_ones(scalar)));
+}
+
+/* Decimal where that is short and exact, else hexadecimal, else by its bits. */
+static const char *real_text(struct lw_module *module, enum lw_scalar scalar, uint64_t bits) {
+  double value = lw_real(scalar, bits);
+  if (!isfinite(value) || lw_is_subnormal(scalar, bits))
+    return LW_TEXT(module, "as_%s(%s)", lw_type_text(module, lw_scalar_type(scalar)),
+                   integer_text(module, LW_U16 + (scalar - LW_F16), bits));
+  bool is_short = fabs(value) < 1e6 && value * 64 == rint(value * 64);
+  const char *number = LW_TEXT(module, is_short ? "%.12g" : "%a", value);
+  if (!strpbrk(number, ".p"))
+    number = LW_TEXT(module, "%s.0", number);
+  return typed(module, scalar, scalar == LW_F16 ? typed(module, LW_F32, number) : number);
+}
+
+const char *lw_literal_text(struct lw_module *module, enum lw_scalar scalar, uint64_t bits) {
+  if (scalar == LW_BOOL)
+    return bits ? "true" : "false";
+  if (scalar == LW_MASK)
+    return LW_TEXT(module, "((%s)(%s, %s, 0u, 0u))", module->language->scalars[LW_MASK],
+                   integer_text(module, LW_U32, (uint32_t)bits),
+                   integer_text(module, LW_U32, bits >> 32));
+  return (lw_is(scalar, LW_FLOATS) ? real_text : integer_text)(module, scalar, bits);
+}
+
+static bool has_prefix(const char *name, const char *prefixes) {
+  for (size_t length; *prefixes; prefixes += length + (prefixes[length] == ' ')) {
+    length = strcspn(prefixes, " ");
+    if (strncmp(name, prefixes, length) == 0)
+      return true;
+  }
+  return false;
+}
+
+const char *lw_safe_name(struct lw_module *module, const char *name) {
+  static const char c_words[] =
+      " auto break case char const continue default do double else enum extern float for goto if "
+      "inline int long register restrict return short signed sizeof static struct switch typedef "
+      "union unsigned void volatile while asm typeof bool true false main linux unix ";
+  static const char own_words[] = " in out id group launch turn cell report ";
+  int length = strlen(name);
+  while (length && isdigit((unsigned char)name[length - 1]))
+    length--;
+  const char *word = LW_TEXT(module, " %s ", name);
+  bool taken = !islower((unsigned char)name[0]) || strstr(c_words, word) ||
+               strstr(own_words, word) || has_prefix(name, "v_ lw_ scratch_") ||
+               has_prefix(name, module->language->reserved_prefixes) ||
+               strstr(module->language->reserved_words, LW_TEXT(module, " %.*s ", length, name));
+  return taken ? LW_TEXT(module, "v_%s", name) : name;
+}
+
+static bool continues_word(char letter) { return isalnum((unsigned char)letter) || letter == '_'; }
+
+bool lw_mentions(const char *text, const char *word) {
+  for (const char *at = text; (at = strstr(at, word)); at++)
+    if ((at == text || !continues_word(at[-1])) && !continues_word(at[strlen(word)]))
+      return true;
+  return false;
+}

@@ -1,0 +1,38 @@
+/* The state of one function being printed, shared by body.c and kernel.c. */
+#ifndef LW_PRINTER_H
+#define LW_PRINTER_H
+
+#include "devices/clike/phrase.h"
+
+struct lw_printer {
+  struct lw_module *module;
+  const struct lw_case *c;
+  const struct lw_layout *layout;
+  const char **names; /* by variable: how this function reaches it */
+  const char *turn;   /* the turn of the loops around, or NULL outside all */
+  unsigned indent;
+  FILE *to;
+};
+
+/* Prints one indented line. */
+void lw_line(struct lw_printer *printer, const char *format, ...) LW_PRINTF(2);
+
+/* Spells an operation that every device has, for the printer's own use. */
+const char *lw_spell_own(struct lw_printer *printer, struct lw_site site);
+
+/* A pointer to a region of `in` or `out`. */
+const char *lw_region_text(struct lw_printer *printer, bool is_input, struct lw_region region);
+
+/* The index of `last` within [launch][group][turn][size], leaving out what is always 0. */
+const char *lw_index_text(struct lw_printer *printer, bool by_launch, unsigned turns, size_t size,
+                          const char *last);
+
+/* Prints the head of a loop in which the lanes share out an array's cells, as `cell`. */
+void lw_print_each_cell(struct lw_printer *printer, const struct lw_variable *array);
+
+void lw_print_barrier(struct lw_printer *printer, enum lw_scope scope, enum lw_storage widest);
+
+/* Prints steps `first` up to `end`. */
+void lw_print_steps(struct lw_printer *printer, size_t first, size_t end);
+
+#endif
