@@ -2,7 +2,7 @@
 #include "devices/stack.h"
 
 extern const struct lw_stack lw_cuda_stack;
-extern const struct lw_stack lw_opencl_stack __attribute__((weak));
+extern const struct lw_stack lw_opencl_stack;
 
 const struct lw_stack *const lw_stacks[LW_STACKS] = {
     [LW_STACK_CUDA] = &lw_cuda_stack,

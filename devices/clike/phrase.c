@@ -17,7 +17,7 @@ static const char *find_outside(const char *text, const char *stops) {
 }
 
 static enum lw_scalar unsigned_of(enum lw_scalar scalar) {
-  return lw_is(scalar, LW_PLAIN) ? LW_U8 + __builtin_ctz(lw_bytes(scalar)) : scalar;
+  return LW_U8 + __builtin_ctz(lw_bytes(scalar));
 }
 
 static const char *scalar_text(struct lw_module *module, enum lw_scalar scalar) {
