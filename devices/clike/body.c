@@ -128,41 +128,21 @@ static void print_if(struct lw_printer *printer, size_t opener) {
   lw_line(printer, "}");
 }
 
-/* Whether a `break` in the construct leaves a loop around it. */
-static bool breaks_out(const struct lw_case *c, size_t opener) {
-  for (size_t i = opener + 1; i < c->steps[opener].end; i++) {
-    if (c->steps[i].op == LW_OP_BREAK)
-      return true;
-    if (c->steps[i].op == LW_OP_FOR)
-      i = c->steps[i].end;
-  }
-  return false;
-}
-
-/* In C a `break` would leave the switch, so one that holds any becomes a chain of tests. */
 static void print_switch(struct lw_printer *printer, size_t opener) {
   const struct lw_step *steps = printer->c->steps;
-  const char *selector = operand_text(printer, steps[opener].operand[0]);
-  bool chain = breaks_out(printer->c, opener);
-  if (!chain)
-    lw_line(printer, "switch (%s) {", selector);
+  lw_line(printer, "switch (%s) {", operand_text(printer, steps[opener].operand[0]));
   for (size_t arm = steps[opener].next; arm != steps[opener].end; arm = steps[arm].next) {
     const char *label = operand_text(printer, steps[arm].operand[0]);
-    if (chain)
-      lw_line(printer, "%s%s{", arm == steps[opener].next ? "" : "} else ",
-              label ? TEXT("if (%s == %s) ", selector, label) : "");
-    else
-      lw_line(printer, "%s: {", label ? TEXT("case %s", label) : "default");
+    lw_line(printer, "%s: {", label ? TEXT("case %s", label) : "default");
     print_arm(printer, arm);
-    if (!chain)
-      lw_line(printer, "} break;");
+    lw_line(printer, "} break;");
   }
   lw_line(printer, "}");
 }
 
 static void print_for(struct lw_printer *printer, size_t opener) {
   const struct lw_step *step = &printer->c->steps[opener];
-  const char *counter = step->result ? printer->names[step->result] : TEXT("lw_turn%zu", opener);
+  const char *counter = printer->names[step->result];
   struct lw_operand count = step->operand[0];
   unsigned bound = step->operand[1].bits;
   if (count.literal)

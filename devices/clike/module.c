@@ -64,7 +64,8 @@ static const char *integer_text(struct lw_module *module, enum lw_scalar scalar,
     return typed(module, scalar, LW_TEXT(module, "%" PRId64, value));
   if (lw_is(scalar, LW_UNSIGNED) || value > 0)
     return typed(module, scalar, LW_TEXT(module, "0x%" PRIx64, bits));
-  return LW_TEXT(module, "~%s", integer_text(module, scalar, ~bits & lw_all_ones(scalar)));
+  /* C has no negative literals, and the least value has no opposite. */
+  return LW_TEXT(module, "~%s", typed(module, scalar, LW_TEXT(module, "0x%" PRIx64, ~value)));
 }
 
 /* Decimal where that is short and exact, else hexadecimal, else by its bits. */
@@ -83,10 +84,6 @@ static const char *real_text(struct lw_module *module, enum lw_scalar scalar, ui
 const char *lw_literal_text(struct lw_module *module, enum lw_scalar scalar, uint64_t bits) {
   if (scalar == LW_BOOL)
     return bits ? "true" : "false";
-  if (scalar == LW_MASK)
-    return LW_TEXT(module, "((%s)(%s, %s, 0u, 0u))", module->language->scalars[LW_MASK],
-                   integer_text(module, LW_U32, (uint32_t)bits),
-                   integer_text(module, LW_U32, bits >> 32));
   return (lw_is(scalar, LW_FLOATS) ? real_text : integer_text)(module, scalar, bits);
 }
 

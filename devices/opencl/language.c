@@ -65,7 +65,6 @@ static const struct lw_phrase phrases[] = {
 
   /* A cast of a float that is out of range would be undefined in the compiler's own terms. */
   {LW_ON(CONVERT), LW_FLOATS, .results = LW_INTEGERS, .text = "convert_$R_sat($0)"},
-  {LW_ON(CONVERT), LW_MASKS, .results = LW_MASKS, .text = "$0"},
   {LW_ON(CONVERT), LW_MASKS, .text = "($R)as_ulong2($0).s0"},
   {LW_ON(CONVERT), .results = LW_MASKS, .text = "as_uint4((ulong2)($0, 0))"},
   {LW_ON(BITCAST), .text = "as_$R($0)"},
@@ -101,11 +100,10 @@ static const struct lw_phrase phrases[] = {
    .text = "sub_group_non_uniform_$o_$f($0)"},
   {LW_WHOLE_FOLDS, .fns = LOGICAL, NON_UNIFORM, .needs = LW_CL_ARITHMETIC,
    .text = "sub_group_non_uniform_$o_$f($p) != 0"},
-  {LW_ON(CLUSTERED_REDUCE), LW_NUMBERS, NUMERIC, .when = LW_IF_SEGMENTED, .needs = LW_CL_CLUSTERED,
+  {LW_ON(CLUSTERED_REDUCE), LW_NUMBERS, NUMERIC, .needs = LW_CL_CLUSTERED,
    .text = "sub_group_$o_$f($0, $s)"},
-  {LW_ON(CLUSTERED_REDUCE), .fns = LOGICAL, .when = LW_IF_SEGMENTED, .needs = LW_CL_CLUSTERED,
+  {LW_ON(CLUSTERED_REDUCE), .fns = LOGICAL, .needs = LW_CL_CLUSTERED,
    .text = "sub_group_$o_$f($p, $s) != 0"},
-  {LW_ON(CLUSTERED_REDUCE), .when = LW_IF_WHOLE, .needs = LW_CL_CLUSTERED, .text = "$(reduce.$f $t, $0)"},
 
   {LW_ON(SHUFFLE) | LW_ON(SHUFFLE_XOR), LW_NUMBERS, .when = LW_IF_WHOLE, .needs = LW_CL_SHUFFLE,
    .text = "sub_group_$o($0, $1)"},
