@@ -1,0 +1,142 @@
+-- Bugs: grouping, what is learnt of a mismatch later, and triage.
+
+-- name: bug_key
+SELECT family, family || char(10) || :kind || char(10) || :cause AS key
+FROM campaigns WHERE id = :campaign;
+
+-- name: add_bug
+INSERT INTO bug (id, family, kind, cause, op, title, titled)
+VALUES (:bug, :family, :kind, :cause, :op, coalesce(:title, :cause), iif(:reduced, :now, ''))
+ON CONFLICT DO UPDATE SET op = excluded.op, title = excluded.title, titled = excluded.titled
+WHERE :reduced;
+
+-- name: origin
+SELECT coalesce(original, m.id) AS original, campaign, signature AS signature_id, provisional
+FROM mismatch m JOIN signature s ON s.id = signature WHERE m.id = :id;
+
+-- name: attribute
+INSERT OR IGNORE INTO attribution VALUES (:original, :now, :bug);
+
+-- name: regroup
+-- Works out the bug of every mismatch under one provisional bug, or under all if that is NULL. The
+-- result depends on the attributions alone, and not on the order in which they were merged.
+CREATE TEMP TABLE IF NOT EXISTS caused (
+  mismatch INTEGER PRIMARY KEY, signature INTEGER, provisional TEXT, bug TEXT, place INTEGER);
+CREATE INDEX IF NOT EXISTS caused_by_signature ON caused (signature, place);
+CREATE INDEX IF NOT EXISTS caused_by_provisional ON caused (provisional, place);
+CREATE TEMP TABLE IF NOT EXISTS moved (
+  mismatch INTEGER PRIMARY KEY, campaign INTEGER, was TEXT, bug TEXT);
+
+INSERT INTO caused
+SELECT m.id, signature, provisional,
+  (SELECT bug FROM attribution WHERE mismatch = m.id ORDER BY at DESC, bug DESC LIMIT 1),
+  row_number() OVER (ORDER BY min(at), m.uid)
+FROM attribution CROSS JOIN mismatch m ON m.id = mismatch JOIN signature s ON s.id = signature
+WHERE coalesce(provisional = :provisional, 1) GROUP BY m.id;
+
+UPDATE signature SET bug = due.bug, reduced = due.reduced FROM (
+  SELECT id, id IN (SELECT signature FROM caused) AS reduced, coalesce(
+    (SELECT bug FROM caused WHERE signature = s.id ORDER BY place LIMIT 1),
+    (SELECT bug FROM caused WHERE provisional = s.provisional ORDER BY place LIMIT 1),
+    provisional) AS bug
+  FROM signature s WHERE coalesce(provisional = :provisional, 1)
+) due
+WHERE due.id = signature.id AND (due.bug, due.reduced) != (signature.bug, signature.reduced);
+
+INSERT INTO moved
+SELECT m.id, campaign, m.bug, coalesce(own.bug, s.bug)
+FROM signature s CROSS JOIN mismatch m ON m.signature = s.id
+  LEFT JOIN caused own ON own.mismatch = coalesce(m.original, m.id)
+WHERE coalesce(s.provisional = :provisional, 1) AND m.bug != coalesce(own.bug, s.bug);
+
+UPDATE mismatch SET bug = (SELECT bug FROM moved WHERE mismatch = id)
+WHERE id IN (SELECT mismatch FROM moved);
+UPDATE replay SET bug = moved.bug FROM moved WHERE moved.mismatch = replay.mismatch;
+
+DELETE FROM sighting WHERE (bug, campaign) IN (SELECT was, campaign FROM moved);
+INSERT OR REPLACE INTO sighting
+SELECT bug, campaign, sum(hits), count(*), min(first_seen), max(last_seen) FROM mismatch
+WHERE original IS NULL AND bug IN (SELECT was FROM moved UNION SELECT bug FROM moved)
+GROUP BY bug, campaign;
+
+-- An emptied bug's heir is where the first of its mismatches to be reduced is now.
+UPDATE bug SET heir = NULL
+WHERE heir IS NOT NULL AND EXISTS (SELECT 1 FROM sighting WHERE bug = id);
+UPDATE bug SET heir = due.heir FROM (
+  SELECT former, bug AS heir, min(place) FROM (
+    SELECT provisional AS former, bug, place FROM caused
+    UNION ALL SELECT a.bug, caused.bug, place FROM caused JOIN attribution a USING (mismatch))
+  GROUP BY former
+) due
+WHERE id = former AND bug.heir IS NOT due.heir
+  AND NOT EXISTS (SELECT 1 FROM sighting WHERE bug = former);
+
+DELETE FROM caused;
+DELETE FROM moved;
+
+-- name: apply_triage
+-- The latest word holds, and a bug's own comes before any that it inherits.
+WITH said AS MATERIALIZED (SELECT * FROM notes WHERE duplicate_of IS NOT bug)
+UPDATE bug SET status = due.status, duplicate_of = due.duplicate_of, link = due.link FROM (
+  SELECT id, coalesce(last.status, 'open') AS status, last.duplicate_of,
+    (SELECT nullif(link, '') FROM said WHERE bug = id AND link IS NOT NULL
+      ORDER BY inherited, at DESC, link LIMIT 1) AS link
+  FROM bug LEFT JOIN (
+    SELECT *, row_number() OVER (PARTITION BY bug ORDER BY inherited, at DESC, status) AS place
+    FROM said WHERE status IS NOT NULL
+  ) last ON last.bug = id AND place = 1
+  WHERE bug.status != 'open' OR bug.link IS NOT NULL OR id IN (SELECT bug FROM said)
+) due
+WHERE due.id = bug.id
+  AND (due.status, due.duplicate_of, due.link) IS NOT (bug.status, bug.duplicate_of, bug.link);
+
+-- name: add_triage
+INSERT INTO triage (bug, at, status, duplicate_of, note, link)
+VALUES (:bug, :now, :status, :duplicate_of, :note, :link);
+
+-- name: is_duplicate
+SELECT duplicate_of AS other FROM bug WHERE id = :duplicate_of AND status = 'duplicate';
+
+-- name: bugs
+SELECT id, title, cause, op, kind, status, reduced, example, changes.hits, change
+FROM changes JOIN bugs ON id = bug WHERE campaign = :campaign
+ORDER BY changes.hits DESC, bugs.hits DESC, id;
+
+-- name: unreduced
+WITH example AS (
+  SELECT m.id, provisional, hits,
+    row_number() OVER (PARTITION BY m.signature ORDER BY demerit, size, m.id) > 1 OR reduced
+      OR EXISTS (SELECT 1 FROM mismatch WHERE signature = s.id AND given_up) AS other,
+    sum(hits) OVER (PARTITION BY m.signature) AS signature_hits,
+    sum(hits) OVER (PARTITION BY provisional) AS provisional_hits
+  FROM mismatch m JOIN signature s ON s.id = m.signature
+  WHERE campaign = :campaign AND original IS NULL AND NOT given_up
+    AND m.id NOT IN (SELECT mismatch FROM attribution)
+), tried AS (
+  SELECT provisional, count(*) AS tries FROM signature
+  WHERE reduced OR id IN (SELECT signature FROM mismatch WHERE campaign = :campaign AND given_up)
+  GROUP BY provisional
+)
+SELECT id FROM example LEFT JOIN tried USING (provisional) WHERE :all OR NOT other
+ORDER BY other,
+  coalesce(tries, 0) + row_number() OVER (PARTITION BY provisional, other ORDER BY signature_hits DESC, id),
+  provisional_hits DESC, id;
+
+-- name: give_up
+UPDATE mismatch SET given_up = 1 WHERE id = :id;
+
+-- name: confirm
+UPDATE mismatch SET confirmed = :now, trials = :trials, runs = :runs, failures = :failures,
+  survival = :survival
+WHERE id = :id;
+
+-- name: add_neighbour
+INSERT OR REPLACE INTO neighbour VALUES (:mismatch, :change, :now, :fails, :case_text, :source);
+
+-- name: neighbours
+SELECT change, fails, case_text, source FROM neighbour WHERE mismatch = :mismatch ORDER BY rowid;
+
+-- name: add_replay
+INSERT INTO replay (mismatch, bug, campaign, device, at, runs, failures)
+VALUES (:mismatch, (SELECT bug FROM mismatch WHERE id = :mismatch), nullif(:campaign, 0), :device,
+  :now, :runs, :failures);

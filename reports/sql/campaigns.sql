@@ -1,0 +1,64 @@
+-- Campaigns: their rows, progress, hits and coverage.
+
+-- name: add_campaign
+INSERT INTO campaign (device, version, started, updated, label, seed, shard, shards, profile, settings)
+VALUES (:device, :this_version, :now, :now, :label, :seed, :shard, max(:shards, 1), :profile, :settings)
+RETURNING id;
+
+-- name: campaigns
+SELECT v.*, v.device AS name,
+  (SELECT count(DISTINCT signature) FROM mismatch WHERE campaign = v.id) AS signatures,
+  (SELECT count(*) FROM signature
+    WHERE NOT reduced AND id IN (SELECT signature FROM mismatch WHERE campaign = v.id)) AS unreduced
+FROM campaigns v WHERE :wanted IN (0, v.id) ORDER BY started DESC, id DESC;
+
+-- name: set_state
+UPDATE campaign SET state = :state, message = :message, updated = :now, revision = revision + 1
+WHERE id = :campaign;
+
+-- name: add_totals
+UPDATE campaign SET attempts = attempts + :attempts, undefined = undefined + :undefined,
+  kernels = kernels + :kernels, trials = trials + :trials,
+  lane_results = lane_results + :lane_results, steps = steps + :steps, lanes = lanes + :lanes,
+  seconds = seconds + :seconds, updated = :now, revision = revision + 1
+WHERE id = :campaign;
+
+-- name: add_done
+-- The range swallows all that it touches.
+SELECT min(:first, coalesce(min(first), :first)) AS first,
+  max(:beyond, coalesce(max(beyond), :beyond)) AS beyond
+FROM done WHERE campaign = :campaign AND first <= :beyond AND beyond >= :first;
+DELETE FROM done WHERE campaign = :campaign AND first BETWEEN :first AND :beyond;
+INSERT INTO done VALUES (:campaign, :first, :beyond);
+
+-- name: done
+SELECT first, beyond FROM done WHERE campaign = :campaign ORDER BY first;
+
+-- name: signature
+-- `counted` is the example that takes the next hit, or 0 if that is to be stored.
+SELECT s.id AS signature_id, s.bug,
+  iif((SELECT count(*) FROM (SELECT 1 FROM mismatch
+      WHERE signature = s.id AND device = c.device AND original IS NULL LIMIT :examples)) < :examples,
+    0, (SELECT min(id) FROM mismatch WHERE campaign = c.id AND signature = s.id)) AS counted
+FROM campaign c JOIN device d ON d.id = c.device
+  JOIN signature s ON s.family = d.family AND s.name = :signature
+WHERE c.id = :campaign;
+
+-- name: add_signature
+INSERT INTO signature (family, name, provisional, bug)
+SELECT family, :signature, id, coalesce(heir, id) FROM bug WHERE id = :bug
+RETURNING id AS signature_id, bug;
+
+-- name: count_hit
+UPDATE mismatch SET hits = hits + 1, last_seen = :now WHERE id = :counted RETURNING bug;
+
+-- name: add_covered
+INSERT INTO covered VALUES (:campaign, :op, :fn, :scope, :type, :mask_class, :shape_class, :width, :steps)
+ON CONFLICT DO UPDATE SET steps = steps + excluded.steps;
+
+-- name: covered
+SELECT op, fn, scope, type, mask_class, shape_class, width, steps FROM covered WHERE campaign = :campaign;
+
+-- name: add_form
+INSERT INTO form SELECT device, :op, :fn, :scope, :type, :supported FROM campaign WHERE id = :campaign
+ON CONFLICT DO UPDATE SET supported = 1 WHERE excluded.supported > supported;

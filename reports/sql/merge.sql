@@ -1,0 +1,110 @@
+-- Adds the database attached as `input`. No statement changes a row that is already as far along,
+-- and every choice between two copies is symmetric, so neither repeats nor order matter.
+
+-- name: merge_order
+SELECT coalesce(min(started || uid), '') AS place FROM campaign;
+
+-- name: check
+SELECT 1 FROM pragma_quick_check(1) WHERE quick_check != 'ok';
+
+-- name: census
+SELECT (SELECT count(*) FROM main.campaign) AS campaigns,
+  (SELECT count(*) FROM main.mismatch) AS mismatches;
+
+-- name: merge
+INSERT OR IGNORE INTO main.device (stack, family, name, platform, driver, build_id, environment)
+SELECT stack, family, name, platform, driver, build_id, environment FROM input.device ORDER BY id;
+CREATE TEMP TABLE device_map (theirs INTEGER PRIMARY KEY, ours INTEGER);
+INSERT INTO device_map SELECT i.id, m.id
+FROM input.device i JOIN main.device m USING (stack, family, name, platform, driver, build_id, environment);
+
+INSERT INTO main.form SELECT ours, op, fn, scope, type, supported
+FROM input.form JOIN device_map ON theirs = device WHERE true
+ON CONFLICT DO UPDATE SET supported = 1 WHERE excluded.supported > supported;
+
+INSERT INTO main.bug (id, family, kind, cause, op, title, titled)
+SELECT id, family, kind, cause, op, title, titled FROM input.bug WHERE true
+ON CONFLICT DO UPDATE SET op = excluded.op, title = excluded.title, titled = excluded.titled
+WHERE (excluded.titled, excluded.title, coalesce(excluded.op, '')) > (titled, title, coalesce(op, ''));
+
+INSERT INTO main.signature (family, name, provisional, bug)
+SELECT family, name, provisional, bug FROM input.signature WHERE true ORDER BY id
+ON CONFLICT DO UPDATE SET provisional = excluded.provisional WHERE excluded.provisional < provisional;
+CREATE TEMP TABLE signature_map (theirs INTEGER PRIMARY KEY, ours INTEGER);
+INSERT INTO signature_map SELECT i.id, m.id FROM input.signature i JOIN main.signature m USING (family, name);
+
+-- A campaign that is new or has advanced brings its progress and coverage whole.
+CREATE TEMP TABLE campaign_map (theirs INTEGER PRIMARY KEY, ours INTEGER, ahead INTEGER);
+INSERT INTO campaign_map
+SELECT i.id, m.id, coalesce((i.revision, i.updated) > (m.revision, m.updated), 1)
+FROM input.campaign i LEFT JOIN main.campaign m USING (uid);
+INSERT INTO main.campaign (uid, revision, device, version, started, updated, label, seed, shard, shards,
+  profile, settings, state, message, attempts, undefined, kernels, trials, lane_results, steps, lanes, seconds)
+SELECT uid, revision, d.ours, version, started, updated, label, seed, shard, shards,
+  profile, settings, state, message, attempts, undefined, kernels, trials, lane_results, steps, lanes, seconds
+FROM input.campaign JOIN campaign_map c ON c.theirs = id JOIN device_map d ON d.theirs = device
+WHERE ahead ORDER BY id
+ON CONFLICT (uid) DO UPDATE SET
+  (revision, updated, state, message, attempts, undefined, kernels, trials, lane_results, steps, lanes, seconds)
+  = (excluded.revision, excluded.updated, excluded.state, excluded.message, excluded.attempts,
+    excluded.undefined, excluded.kernels, excluded.trials, excluded.lane_results, excluded.steps,
+    excluded.lanes, excluded.seconds);
+UPDATE campaign_map SET ours = m.id
+FROM input.campaign i JOIN main.campaign m USING (uid) WHERE i.id = theirs;
+
+DELETE FROM main.done WHERE campaign IN (SELECT ours FROM campaign_map WHERE ahead);
+INSERT INTO main.done SELECT ours, first, beyond
+FROM input.done JOIN campaign_map ON theirs = campaign WHERE ahead;
+DELETE FROM main.covered WHERE campaign IN (SELECT ours FROM campaign_map WHERE ahead);
+INSERT INTO main.covered SELECT ours, op, fn, scope, type, mask_class, shape_class, width, steps
+FROM input.covered JOIN campaign_map ON theirs = campaign WHERE ahead;
+
+-- New mismatches are numbered beforehand, so that a reduced case can name its original.
+CREATE TEMP TABLE mismatch_map (theirs INTEGER PRIMARY KEY, ours INTEGER, fresh INTEGER);
+INSERT INTO mismatch_map
+SELECT i.id, coalesce(m.id, (SELECT coalesce(max(id), 0) FROM main.mismatch)
+    + sum(m.id IS NULL) OVER (ORDER BY i.id)), m.id IS NULL
+FROM input.mismatch i LEFT JOIN main.mismatch m USING (uid);
+INSERT INTO main.mismatch
+SELECT m.ours, uid, c.ours, d.ours, s.ours, bug, (SELECT ours FROM mismatch_map WHERE theirs = original),
+  kernel, kind, op, fn, scope, type, width, shape, mask_class, shape_class, size, hits, first_seen,
+  last_seen, confirmed, trials, runs, failures, survival, given_up
+FROM input.mismatch JOIN mismatch_map m ON m.theirs = id JOIN campaign_map c ON c.theirs = campaign
+  JOIN device_map d ON d.theirs = device JOIN signature_map s ON s.theirs = signature
+WHERE fresh ORDER BY id;
+UPDATE main.mismatch AS m
+SET hits = max(m.hits, i.hits), last_seen = max(m.last_seen, i.last_seen), given_up = max(m.given_up, i.given_up)
+FROM mismatch_map JOIN input.mismatch i ON i.id = theirs
+WHERE m.id = ours AND (i.hits > m.hits OR i.last_seen > m.last_seen OR i.given_up > m.given_up);
+UPDATE main.mismatch AS m
+SET confirmed = i.confirmed, trials = i.trials, runs = i.runs, failures = i.failures, survival = i.survival
+FROM mismatch_map JOIN input.mismatch i ON i.id = theirs
+WHERE m.id = ours AND i.confirmed > m.confirmed;
+
+INSERT INTO main.evidence
+SELECT ours, step, line, reason, rule, rule_source, assumption, options, while_compiling, seconds,
+  observation, observed_step, observed_variable, observed_type, of_cells, launch, work_group, turn,
+  states, expected, observed, wrong, mapping, log, case_text, source, out
+FROM input.evidence JOIN mismatch_map ON theirs = mismatch WHERE fresh;
+
+INSERT OR IGNORE INTO main.attribution
+SELECT ours, at, bug FROM input.attribution JOIN mismatch_map ON theirs = mismatch;
+
+INSERT INTO main.neighbour
+SELECT ours, change, at, fails, case_text, source
+FROM input.neighbour n JOIN mismatch_map ON theirs = mismatch WHERE true ORDER BY n.rowid
+ON CONFLICT DO UPDATE SET (at, fails, case_text, source)
+  = (excluded.at, excluded.fails, excluded.case_text, excluded.source)
+WHERE excluded.at > at;
+
+INSERT OR IGNORE INTO main.replay
+SELECT uid, m.ours, (SELECT bug FROM main.mismatch WHERE id = m.ours),
+  (SELECT ours FROM campaign_map WHERE theirs = campaign), d.ours, at, runs, failures
+FROM input.replay JOIN mismatch_map m ON m.theirs = mismatch JOIN device_map d ON d.theirs = device;
+
+INSERT OR IGNORE INTO main.triage SELECT * FROM input.triage;
+
+DROP TABLE device_map;
+DROP TABLE signature_map;
+DROP TABLE campaign_map;
+DROP TABLE mismatch_map;

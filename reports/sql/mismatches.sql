@@ -1,0 +1,48 @@
+-- Storing, finding and reading mismatches.
+
+-- name: add_device
+INSERT OR IGNORE INTO device (stack, family, name, platform, driver, build_id, environment)
+VALUES (coalesce(:stack, ''), coalesce(:family, ''), coalesce(:name, ''), coalesce(:platform, ''),
+  coalesce(:driver, ''), coalesce(:build_id, ''), coalesce(:environment, ''));
+SELECT id AS device FROM device
+WHERE (stack, family, name, platform, driver, build_id, environment)
+  = (coalesce(:stack, ''), coalesce(:family, ''), coalesce(:name, ''), coalesce(:platform, ''),
+    coalesce(:driver, ''), coalesce(:build_id, ''), coalesce(:environment, ''));
+
+-- name: device
+SELECT stack, family, name, platform, driver, build_id, environment FROM device WHERE id = :device;
+
+-- name: add_mismatch
+INSERT INTO mismatch (campaign, device, signature, bug, original, kernel, kind, op, fn, scope, type,
+  width, shape, mask_class, shape_class, size, hits, first_seen, last_seen, confirmed, trials, runs,
+  failures, survival)
+VALUES (:campaign, coalesce(nullif(:device, 0), (SELECT device FROM campaign WHERE id = :campaign)),
+  :signature_id, :bug, nullif(:original, 0), :kernel, :kind, :op, nullif(:fn, ''),
+  nullif(:scope, ''), :type, nullif(:width, 0), :shape, :mask_class, :shape_class,
+  coalesce(length(:case_text), 0), :original = 0, :now, :now, :now, :trials, :runs, :failures,
+  :survival)
+RETURNING id;
+INSERT INTO evidence VALUES (:id, :step, :line, :reason, :rule, :rule_source, :assumption, :options,
+  :while_compiling, :seconds, :observation, :observed_step, :observed_variable, :observed_type,
+  :of_cells, :launch, :work_group, :turn, :states, :expected, :observed, :wrong, :mapping, :log,
+  :case_text, :source, :out);
+
+-- name: mismatch
+SELECT m.*, e.*, s.name AS signature_name, cause, title
+FROM mismatch m JOIN evidence e ON e.mismatch = m.id JOIN signature s ON s.id = m.signature
+  JOIN bug b ON b.id = m.bug
+WHERE m.id = :id;
+
+-- name: mismatch_ids
+SELECT id FROM mismatch ORDER BY id;
+
+-- name: resolve
+SELECT bug, id AS mismatch, coalesce(original, id) AS original, id IS NOT :number AS is_bug,
+  coalesce((SELECT id FROM mismatch WHERE original = coalesce(m.original, m.id)
+    ORDER BY size, id DESC LIMIT 1), id) AS smallest
+FROM mismatch m
+WHERE id = coalesce(nullif(:number, 0), (
+  SELECT id FROM mismatch
+  WHERE bug = (SELECT coalesce(heir, id) FROM bug
+    WHERE id = upper(substr(:typed, 1, 1)) || lower(substr(:typed, 2)))
+  ORDER BY demerit, size, uid LIMIT 1));
