@@ -1,6 +1,8 @@
 /* The options of every command that uses devices. */
 #include "cli/choose.h"
 
+#include "fuzz/attempt.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +68,28 @@ static const struct argp_option build_options[] = {
 const struct argp lw_device_argp = {.options = device_options, .parser = parse};
 const struct argp lw_build_argp = {.options = build_options, .parser = parse};
 
+const struct argp_child lw_choice_children[] = {
+    {&lw_device_argp, 0, NULL, 0}, {&lw_build_argp, 0, NULL, 0}, {0}};
+
+error_t lw_parse_case_choice(int key, char *text, struct argp_state *state) {
+  struct lw_case_choice *input = state->input;
+  switch (key) {
+  case ARGP_KEY_INIT:
+    state->child_inputs[0] = state->child_inputs[1] = &input->choice;
+    return 0;
+  case ARGP_KEY_ARG:
+    if (input->path)
+      argp_error(state, "give one case file, not also '%s'", text);
+    input->path = text;
+    return 0;
+  case ARGP_KEY_NO_ARGS:
+    argp_error(state, "give a case file, or - for standard input");
+    return 0;
+  default:
+    return ARGP_ERR_UNKNOWN;
+  }
+}
+
 int lw_choose_devices(struct lw_choice *choice) {
   struct lw_error error;
   choice->fleet = lw_alloc(1, sizeof *choice->fleet);
@@ -73,6 +97,23 @@ int lw_choose_devices(struct lw_choice *choice) {
   for (size_t i = 0; found && i < choice->name_count; i++)
     found = lw_fleet_choose(choice->fleet, choice->names[i], &error);
   return found ? LW_EXIT_DONE : lw_complain(LW_EXIT_ENVIRONMENT, "%s", error.text);
+}
+
+int lw_check_build_options(const struct lw_choice *choice) {
+  const char *options = choice->settings.build_options;
+  for (size_t i = 0; options && i < choice->fleet->count; i++) {
+    const struct lw_device *device = choice->fleet->chosen[i];
+    struct lw_worker *worker = lw_worker_new(device, &choice->settings);
+    struct lw_error error, without;
+    bool taken = lw_device_is_healthy(worker, &error);
+    lw_worker_set_build_options(worker, NULL);
+    bool to_blame = !taken && lw_device_is_healthy(worker, &without);
+    lw_worker_free(worker);
+    if (to_blame)
+      return lw_complain(LW_EXIT_USAGE, "%s does not take --build-option '%s': %s",
+                         lw_device_selector(device).text, options, error.text);
+  }
+  return LW_EXIT_DONE;
 }
 
 void lw_choice_free(struct lw_choice *choice) {

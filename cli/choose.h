@@ -19,9 +19,20 @@ struct lw_choice {
 extern const struct argp lw_device_argp;
 extern const struct argp lw_build_argp;
 
+/* A parser for a command that takes one CASE and these children, with a struct lw_case_choice. */
+struct lw_case_choice {
+  struct lw_choice choice;
+  const char *path;
+};
+error_t lw_parse_case_choice(int key, char *text, struct argp_state *state);
+extern const struct argp_child lw_choice_children[];
+
 /* Finds the devices named or, if none is, each GPU or else the CPU drivers. They are then
  * `fleet->chosen`. Returns an exit status, after a message unless it is LW_EXIT_DONE. */
 int lw_choose_devices(struct lw_choice *choice);
+
+/* The same for a --build-option with which a chosen device, otherwise well, can build nothing. */
+int lw_check_build_options(const struct lw_choice *choice);
 
 void lw_choice_free(struct lw_choice *choice);
 

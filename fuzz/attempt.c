@@ -141,56 +141,72 @@ static enum lw_ending run_alone(struct lw_worker *worker, const struct entry *en
   return launch_and_judge(worker, entry, 0, in, timeout);
 }
 
+static void blame(const struct entry *entry, enum lw_ending ending, const char *log, size_t trial) {
+  static const enum lw_outcome outcomes[LW_END_STOPPED] = {[LW_END_REFUSED] = LW_OUTCOME_REFUSED,
+                                                           [LW_END_CRASHED] = LW_OUTCOME_CRASHED,
+                                                           [LW_END_HUNG] = LW_OUTCOME_HUNG};
+  skip(entry->attempt, log);
+  if (!outcomes[ending])
+    return;
+  entry->attempt->outcome = outcomes[ending];
+  char *in = draw_inputs(entry);
+  keep_trial(entry, in, trial);
+  free(in);
+}
+
 /* Decides on a kernel that was under way when something failed. It takes the blame only if it fails
  * alone too, on a device that is well afterwards. */
 static bool settle(struct lw_worker *worker, const struct entry *entry, struct lw_error *error) {
-  static const enum lw_outcome blame[] = {
-      [LW_END_REFUSED] = LW_OUTCOME_REFUSED, [LW_END_TOO_BIG] = LW_OUTCOME_SKIPPED,
-      [LW_END_CRASHED] = LW_OUTCOME_CRASHED, [LW_END_HUNG] = LW_OUTCOME_HUNG,
-      [LW_END_BROKEN] = LW_OUTCOME_SKIPPED,  [LW_END_KILLED] = LW_OUTCOME_SKIPPED};
   char *in = draw_inputs(entry);
   size_t culprit;
   enum lw_ending ending = LW_END_KILLED;
   for (int i = 0; i < TRIES && ending == LW_END_KILLED; i++)
     ending = run_alone(worker, entry, in, &culprit);
-
-  bool settled = ending == LW_END_OK;
-  if (!settled) {
-    char *log = lw_format("%s", lw_worker_log(worker));
-    settled = ending == LW_END_STOPPED ? lw_fail(error, 0, "stopped")
-                                       : lw_device_is_healthy(worker, error);
-    if (settled) {
-      entry->attempt->outcome = blame[ending];
-      entry->attempt->log = lw_format("%s", log);
-      if (blame[ending] != LW_OUTCOME_SKIPPED)
-        keep_trial(entry, in, culprit);
-    }
-    free(log);
-  }
   free(in);
-  return settled;
+  if (ending == LW_END_OK || ending == LW_END_STOPPED)
+    return ending == LW_END_OK || lw_fail(error, 0, "stopped");
+  char *log = lw_format("%s", lw_worker_log(worker));
+  bool healthy = lw_device_is_healthy(worker, error);
+  if (healthy)
+    blame(entry, ending, log, culprit);
+  free(log);
+  return healthy;
+}
+
+static enum lw_ending launch_drawn(struct lw_worker *worker, const struct entry *entry,
+                                   unsigned number) {
+  char *in = draw_inputs(entry);
+  enum lw_ending ending = launch_and_judge(worker, entry, number, in, patience_of(worker));
+  free(in);
+  return ending;
+}
+
+static bool run_single(struct lw_worker *worker, const struct entry *entry,
+                       struct lw_error *error) {
+  enum lw_ending ending = compile(worker, entry, 1, patience_of(worker));
+  entry->attempt->while_compiling = ending != LW_END_OK;
+  if (ending == LW_END_OK)
+    ending = launch_drawn(worker, entry, 0);
+  if (ending == LW_END_OK)
+    return true;
+  if (ending != LW_END_TOO_BIG && (!entry->attempt->hasty || ending > LW_END_HUNG))
+    return settle(worker, entry, error);
+  blame(entry, ending, lw_worker_log(worker), 0);
+  return true;
 }
 
 /* After a fault, the kernels that remain need a module of their own. */
 static bool run_module(struct lw_worker *worker, const struct entry *entries, size_t count,
                        struct lw_error *error) {
-  if (count == 0)
-    return true;
-  enum lw_ending ending =
-      compile(worker, entries, count, count > 1 ? timeout_of(worker) : patience_of(worker));
-  if (ending != LW_END_OK && count == 1)
-    return settle(worker, entries, error);
-  if (ending != LW_END_OK) {
+  if (count < 2 || compile(worker, entries, count, timeout_of(worker)) != LW_END_OK) {
     /* Halving would save modules, but cost a process or a timeout at each level. */
     for (size_t i = 0; i < count; i++)
-      if (!run_module(worker, entries + i, 1, error))
+      if (!run_single(worker, entries + i, error))
         return false;
     return true;
   }
   for (size_t i = 0; i < count; i++) {
-    char *in = draw_inputs(&entries[i]);
-    ending = launch_and_judge(worker, &entries[i], i, in, patience_of(worker));
-    free(in);
+    enum lw_ending ending = launch_drawn(worker, &entries[i], i);
     if (ending == LW_END_TOO_BIG)
       skip(entries[i].attempt, lw_worker_log(worker));
     else if (ending != LW_END_OK)
@@ -274,6 +290,11 @@ void lw_attempt_free(struct lw_attempt *attempt) {
   lw_case_free(attempt->failing);
   free(attempt->log);
   free(attempt->out);
-  *attempt = (struct lw_attempt){attempt->c,       attempt->trials, attempt->fill,
-                                 attempt->context, attempt->source, .options = attempt->options};
+  *attempt = (struct lw_attempt){attempt->c,
+                                 attempt->trials,
+                                 attempt->fill,
+                                 attempt->context,
+                                 attempt->source,
+                                 .options = attempt->options,
+                                 .hasty = attempt->hasty};
 }

@@ -26,6 +26,7 @@ struct lw_attempt {
   const void *context;
   const char *source;  /* if not NULL, a stored module to run in place of what would be emitted */
   const char *options; /* if not NULL, all its build options */
+  bool hasty; /* if it has a module to itself, a fault is taken at its word, with no second run */
 
   /* Results. Release them with lw_attempt_free(). */
   enum lw_outcome outcome;

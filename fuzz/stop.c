@@ -28,4 +28,6 @@ void lw_catch_signals(void) {
   signal(SIGXFSZ, SIG_IGN);
 }
 
+void lw_stop(void) { stopping = true; }
+
 bool lw_stopping(void) { return stopping; }

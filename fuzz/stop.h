@@ -12,7 +12,10 @@ double lw_now(void);
  * an error instead of a signal. */
 void lw_catch_signals(void);
 
-/* Whether such a signal has come. */
+/* Asks the same of every thread. */
+void lw_stop(void);
+
+/* Whether the program has been asked to stop. */
 bool lw_stopping(void);
 
 #endif

@@ -1,0 +1,127 @@
+/* `lanewise devices`: what each stack finds. */
+#include "cli/choose.h"
+#include "cli/database.h"
+#include "cli/paragraph.h"
+#include "fuzz/generator/repertoire.h"
+
+#include <stdlib.h>
+
+static struct json_object *widths_of(const struct lw_device *device) {
+  struct json_object *widths = json_object_new_array();
+  unsigned set = device->required_widths | device->width;
+  for (unsigned width = 1; width && width <= set; width *= 2)
+    if (set & width)
+      json_object_array_add(widths, json_object_new_int64(width));
+  return widths;
+}
+
+static struct json_object *types_of(const struct lw_device *device) {
+  struct json_object *types = json_object_new_array();
+  for (enum lw_scalar scalar = 0; scalar < LW_MASK; scalar++)
+    if (lw_is(scalar, device->scalars))
+      json_object_array_add(types, json_object_new_string(lw_scalar_name(scalar)));
+  return types;
+}
+
+static struct json_object *operations_of(const struct lw_repertoire *repertoire,
+                                         enum lw_scope scope) {
+  struct json_object *names = json_object_new_array();
+  for (enum lw_op op = 0; op < LW_OPS; op++) {
+    bool offered = false;
+    for (size_t i = 0; i < repertoire->variant_count[op]; i++)
+      offered |= repertoire->variants[op][i].form.scope == scope;
+    if (offered)
+      json_object_array_add(names, json_object_new_string(lw_ops[op].name));
+  }
+  return names;
+}
+
+static struct json_object *describe(const struct lw_device *device) {
+  struct json_object *object = json_object_new_object();
+  const char *const texts[][2] = {{"stack", lw_stacks[device->stack]->name},
+                                  {"name", device->name},
+                                  {"platform", device->platform},
+                                  {"driver", device->driver},
+                                  {"build_id", device->build_id},
+                                  {"family", device->family}};
+  json_object_object_add(object, "device", json_object_new_string(lw_device_selector(device).text));
+  for (size_t i = 0; i < LW_COUNT(texts); i++)
+    json_object_object_add(object, texts[i][0], json_object_new_string(texts[i][1]));
+  json_object_object_add(object, "gpu", json_object_new_boolean(device->gpu));
+  json_object_object_add(object, "max_lanes", json_object_new_int64(device->max_lanes));
+  json_object_object_add(object, "subgroup_sizes", widths_of(device));
+  json_object_object_add(object, "any_subgroup_size", json_object_new_boolean(device->any_width));
+  json_object_object_add(object, "types", types_of(device));
+
+  struct lw_repertoire repertoire;
+  lw_repertoire_init(&repertoire, device, NULL, NULL);
+  json_object_object_add(object, "subgroup_operations",
+                         operations_of(&repertoire, LW_SCOPE_SUBGROUP));
+  json_object_object_add(object, "group_operations", operations_of(&repertoire, LW_SCOPE_GROUP));
+  json_object_object_add(object, "other_operations", operations_of(&repertoire, LW_SCOPE_NONE));
+  lw_repertoire_free(&repertoire);
+  return object;
+}
+
+static void print_list(const char *heading, struct json_object *list, const char *if_empty) {
+  struct lw_paragraph paragraph = {.heading = heading};
+  for (size_t i = 0; i < json_object_array_length(list); i++)
+    lw_paragraph_add(&paragraph, "%s", json_object_get_string(json_object_array_get_idx(list, i)));
+  if (!paragraph.column)
+    lw_paragraph_add(&paragraph, "%s", if_empty);
+  lw_paragraph_end(&paragraph);
+}
+
+static void print_device(const struct lw_device *device, struct json_object *facts) {
+  char *title = lw_format("%s  %s (%s)\n  platform        %s\n  driver          %s\n",
+                          lw_device_selector(device).text, device->name,
+                          device->gpu ? "GPU" : "no GPU", device->platform, device->driver);
+  lw_print_plain(stdout, title, true);
+  free(title);
+  printf("  largest group   %u\n", device->max_lanes);
+  print_list("subgroup sizes", json_object_object_get(facts, "subgroup_sizes"),
+             device->any_width ? "any that a kernel requires" : "none listed");
+  print_list("types", json_object_object_get(facts, "types"), "none");
+  print_list("in a subgroup", json_object_object_get(facts, "subgroup_operations"), "none");
+  print_list("in a group", json_object_object_get(facts, "group_operations"), "none");
+  print_list("other", json_object_object_get(facts, "other_operations"), "none");
+}
+
+static void print_absence(const char *stack, const struct lw_survey *survey, bool json) {
+  const char *state = survey->presence == LW_STACK_DEAD ? "dead" : "missing";
+  if (json) {
+    struct json_object *object = json_object_new_object();
+    json_object_object_add(object, "stack", json_object_new_string(stack));
+    json_object_object_add(object, "state", json_object_new_string(state));
+    json_object_object_add(object, "reason", json_object_new_string(survey->error.text));
+    lw_print_json(object);
+    return;
+  }
+  printf("%s  %s: ", stack, state);
+  lw_print_plain(stdout, survey->error.text, true);
+  putchar('\n');
+}
+
+int lw_command_devices(int argc, char **argv) {
+  static const struct argp own = {
+      .doc = "Lists each device with its driver, subgroup sizes and operations, and says why any "
+             "stack is missing."};
+  bool json = lw_parse_options(&own, LW_WITHOUT_DATABASE, argc, argv, NULL).json;
+  struct lw_fleet *fleet = lw_alloc(1, sizeof *fleet);
+  for (enum lw_stack_id stack = 0; stack < LW_STACKS; stack++) {
+    const struct lw_survey *survey = lw_survey(fleet, stack);
+    if (survey->presence != LW_STACK_READY)
+      print_absence(lw_stacks[stack]->name, survey, json);
+    for (size_t i = 0; i < survey->count; i++) {
+      struct json_object *facts = describe(&survey->devices[i]);
+      if (json) {
+        lw_print_json(facts);
+      } else {
+        print_device(&survey->devices[i], facts);
+        json_object_put(facts);
+      }
+    }
+  }
+  free(fleet);
+  return LW_EXIT_DONE;
+}

@@ -1,0 +1,57 @@
+/* `lanewise emit`: the source that `run` would give a device. */
+#include "cli/choose.h"
+#include "sim/instrument.h"
+
+#include <stdlib.h>
+
+static void print_source(const struct lw_choice *choice, const struct lw_device *device,
+                         const struct lw_case *c, bool json) {
+  char *source = lw_emit_case(device, c);
+  if (json) {
+    struct lw_worker *worker = lw_worker_new(device, &choice->settings);
+    char *options = lw_worker_options(worker, c);
+    struct json_object *object = json_object_new_object();
+    json_object_object_add(object, "device",
+                           json_object_new_string(lw_device_selector(device).text));
+    json_object_object_add(object, "options", json_object_new_string(options));
+    json_object_object_add(object, "source", json_object_new_string(source));
+    lw_print_json(object);
+    free(options);
+    lw_worker_free(worker);
+  } else {
+    if (choice->fleet->count > 1)
+      printf("// For %s\n", lw_device_selector(device).text);
+    fputs(source, stdout);
+  }
+  free(source);
+}
+
+static int emit(const struct lw_case_choice *input, const struct lw_device *device,
+                const struct lw_case *written, bool json) {
+  struct lw_error error;
+  struct lw_case *c = lw_observe_choices(written, lw_stacks[device->stack]->dialect, &error);
+  if (!c)
+    return lw_complain_about(LW_EXIT_USAGE, input->path, &error);
+  bool accepted = lw_device_accepts(device, c, &error);
+  if (accepted)
+    print_source(&input->choice, device, c, json);
+  lw_case_free(c);
+  return accepted ? LW_EXIT_DONE : lw_complain_about(LW_EXIT_ENVIRONMENT, input->path, &error);
+}
+
+int lw_command_emit(int argc, char **argv) {
+  static const struct argp own = {
+      .parser = lw_parse_case_choice,
+      .args_doc = "CASE",
+      .doc = "Prints the source that a device would be given for a case file.",
+      .children = lw_choice_children};
+  struct lw_case_choice input = {0};
+  bool json = lw_parse_options(&own, LW_WITHOUT_DATABASE, argc, argv, &input).json;
+  struct lw_case *c = lw_read_case(input.path);
+  int status = c ? lw_choose_devices(&input.choice) : LW_EXIT_USAGE;
+  for (size_t i = 0; !status && i < input.choice.fleet->count; i++)
+    status = emit(&input, input.choice.fleet->chosen[i], c, json);
+  lw_case_free(c);
+  lw_choice_free(&input.choice);
+  return status;
+}

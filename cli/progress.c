@@ -1,0 +1,93 @@
+/* A night as it goes, on standard error: a live line on a terminal, and plain lines in a log. */
+#include "cli/progress.h"
+
+#include "cli/database.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define CLEAR_LINE "\r\033[K"
+
+enum { FIRST_LOG_SECONDS = 5, LONGEST_LOG_SECONDS = 300 };
+
+static bool on_terminal(void) {
+  const char *terminal = getenv("TERM");
+  return isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void lw_print_notice(const struct lw_device *device, const char *text) {
+  char *line;
+  size_t size;
+  FILE *to = lw_open_text(&line, &size);
+  fprintf(to, "%s%s: ", on_terminal() ? CLEAR_LINE : "",
+          device ? lw_device_selector(device).text : "lanewise");
+  lw_print_plain(to, text, false);
+  fputc('\n', to);
+  fclose(to);
+  fputs(line, stderr);
+  free(line);
+}
+
+static void announce(const struct lw_campaign *campaign) {
+  const struct lw_plan *plan = &campaign->plan;
+  char *text;
+  size_t size;
+  FILE *to = lw_open_text(&text, &size);
+  fprintf(to, "%s campaign %" PRId64 " on %s, driver %s; seed %" PRIu64,
+          campaign->resumed ? "resuming" : "starting", campaign->id, campaign->device->name,
+          campaign->device->driver, plan->seed);
+  if (plan->shards > 1)
+    fprintf(to, ", shard %u/%u", plan->shard, plan->shards);
+  if (plan->kernels)
+    fprintf(to, ", %" PRIu64 " kernels", lw_plan_places(plan));
+  if (plan->seconds)
+    fprintf(to, ", %g s", ceil(plan->seconds * 10) / 10);
+  if (campaign->replays.count)
+    fprintf(to, "; replaying %zu earlier bugs first", campaign->replays.count);
+  fclose(to);
+  lw_print_notice(campaign->device, text);
+  free(text);
+}
+
+static void print_status(struct lw_night *night, unsigned seconds, unsigned jobs, bool live) {
+  uint64_t kernels = 0, lane_results = 0, hits = 0;
+  double rate = 0;
+  for (size_t i = 0; i < night->count; i++) {
+    struct lw_campaign *campaign = &night->campaigns[i];
+    pthread_mutex_lock(&campaign->lock);
+    kernels += campaign->totals.kernels;
+    lane_results += campaign->totals.lane_results;
+    hits += campaign->hits;
+    rate += campaign->totals.kernels / fmax(campaign->totals.seconds, 1e-3);
+    pthread_mutex_unlock(&campaign->lock);
+  }
+  char *line = lw_format("%u:%02u:%02u  %" PRIu64 " kernels (%.1f/s)  %.3g lane results  %" PRIu64
+                         " hits  %u jobs%s",
+                         seconds / 3600, seconds / 60 % 60, seconds % 60, kernels, rate,
+                         (double)lane_results, hits, jobs, lw_stopping() ? "  stopping" : "");
+  struct winsize window = {0};
+  if (live && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col &&
+      strlen(line) >= window.ws_col)
+    line[window.ws_col - 1] = 0;
+  fprintf(stderr, live ? CLEAR_LINE "%s" : "%s\n", line);
+  free(line);
+}
+
+/* A log's lines grow rarer as the night goes on. */
+void lw_watch_night(struct lw_night *night, double started) {
+  for (size_t i = 0; i < night->count; i++)
+    announce(&night->campaigns[i]);
+  bool live = on_terminal();
+  unsigned jobs = lw_night_start(night);
+  for (double pause = FIRST_LOG_SECONDS; !lw_night_wait(night, live ? 0.25 : pause);) {
+    double elapsed = lw_now() - started;
+    print_status(night, elapsed, jobs, live);
+    pause = fmin(fmax(elapsed / 4, FIRST_LOG_SECONDS), LONGEST_LOG_SECONDS);
+  }
+  if (live)
+    fputs(CLEAR_LINE, stderr);
+}

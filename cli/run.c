@@ -1,0 +1,250 @@
+/* `lanewise run`: one case file on devices, judged. */
+#include "cli/choose.h"
+#include "cli/database.h"
+#include "fuzz/attempt.h"
+#include "reports/mismatch.h"
+#include "sim/instrument.h"
+#include "sim/rules.h"
+#include "sim/text.h"
+
+#include <stdlib.h>
+
+enum { KEY_TRIALS = 0x100, MOST_TRIALS = 1000000, LANES_SHOWN = 16 };
+
+struct options {
+  struct lw_case_choice input;
+  size_t trials;
+  bool json;
+};
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+  if (key != KEY_TRIALS)
+    return lw_parse_case_choice(key, text, state);
+  ((struct options *)state->input)->trials =
+      lw_number_option(state, "--trials", text, 1, MOST_TRIALS);
+  return 0;
+}
+
+static void put(struct json_object *object, const char *key, const char *text) {
+  json_object_object_add(object, key, json_object_new_string(text));
+}
+
+static void put_freed(struct json_object *object, const char *key, char *text) {
+  put(object, key, text);
+  free(text);
+}
+
+static const char *text_of(struct json_object *object, const char *key) {
+  return json_object_get_string(json_object_object_get(object, key));
+}
+
+static void put_step(struct json_object *facts, const struct lw_case *c, size_t index) {
+  if (index >= c->step_count)
+    return;
+  char *text;
+  size_t size;
+  FILE *to = lw_open_text(&text, &size);
+  lw_print_step(to, c, &c->steps[index]);
+  fclose(to);
+  put_freed(facts, "step", text);
+  json_object_object_add(facts, "line", json_object_new_int64(c->steps[index].line));
+}
+
+static void put_problem(struct json_object *facts, const struct lw_case *c,
+                        const struct lw_problem *problem) {
+  char *text;
+  size_t size;
+  FILE *to = lw_open_text(&text, &size);
+  fprintf(to, "%s: %s (lanes ", lw_hazard_name(problem->hazard), problem->text);
+  lw_print_ranges(to, problem->lanes, lw_lanes(c));
+  fputc(')', to);
+  fclose(to);
+  put_step(facts, c, problem->step);
+  put_freed(facts, "reason", text);
+}
+
+static void put_rule(struct json_object *facts, struct lw_rule rule) {
+  put(facts, "rule", rule.text);
+  put(facts, "source", rule.source);
+}
+
+static void put_difference(struct json_object *facts, const struct lw_case *c,
+                           const struct lw_dialect *dialect,
+                           const struct lw_difference *difference) {
+  put_step(facts, c, difference->blamed);
+  put(facts, "reason", difference->reason);
+  bool is_step = difference->blamed < c->step_count;
+  put_rule(facts, lw_rule_for(dialect, difference->op,
+                              is_step ? c->steps[difference->blamed].scope : LW_SCOPE_NONE));
+  if (difference->assumes_convergence)
+    put(facts, "assumption", lw_convergence_rule(dialect).text);
+
+  const struct lw_snapshot *expected = &difference->expected;
+  if (expected->variable)
+    put(facts, "variable", c->variables[expected->variable].name);
+  struct json_object *places = json_object_new_array();
+  for (size_t i = 0; i < expected->count; i++) {
+    if (!difference->wrong[i])
+      continue;
+    struct json_object *place = json_object_new_object();
+    json_object_object_add(place, "index", json_object_new_uint64(i));
+    bool absent = expected->state[i] == LW_ABSENT;
+    put_freed(place, "expected",
+              absent ? lw_format("nothing") : lw_bits_text(expected, expected->bits, i));
+    put_freed(place, "observed", lw_bits_text(expected, difference->observed, i));
+    json_object_array_add(places, place);
+  }
+  json_object_object_add(facts, expected->of_cells ? "cells" : "lanes", places);
+}
+
+/* Adds what became of an attempt, and gives the exit status for that. */
+static int put_outcome(struct json_object *facts, const struct lw_attempt *attempt,
+                       const struct lw_dialect *dialect) {
+  static const char *const names[] = {[LW_OUTCOME_SKIPPED] = "unsupported",
+                                      [LW_OUTCOME_REFUSED] = "compile",
+                                      [LW_OUTCOME_CRASHED] = "crash",
+                                      [LW_OUTCOME_HUNG] = "hang"};
+  if (attempt->outcome != LW_OUTCOME_JUDGED) {
+    put(facts, "verdict", names[attempt->outcome]);
+    put(facts, "reason", attempt->log);
+    return attempt->outcome == LW_OUTCOME_SKIPPED ? LW_EXIT_ENVIRONMENT : LW_EXIT_WRONG;
+  }
+  const struct lw_verdict *verdict = &attempt->verdict;
+  bool uneven = *verdict->uneven.text && verdict->ruling != LW_UNDEFINED;
+  enum lw_ruling ruling = uneven ? LW_ILLEGAL : verdict->ruling;
+  put(facts, "verdict", lw_ruling_name(ruling));
+  json_object_object_add(facts, "trials", json_object_new_uint64(attempt->trials));
+  json_object_object_add(facts, "failing_trials", json_object_new_uint64(verdict->failing_trials));
+  json_object_object_add(facts, "bounded", json_object_new_boolean(verdict->bounded));
+  if (verdict->width_known)
+    json_object_object_add(facts, "width", json_object_new_int64(verdict->mapping.width));
+  if (uneven) {
+    put(facts, "mapping", verdict->uneven.text);
+    put_rule(facts, lw_rule_for(dialect, LW_OP_SUBGROUP_ID, LW_SCOPE_NONE));
+  }
+  if (verdict->ruling == LW_UNDEFINED)
+    put_problem(facts, attempt->c, &verdict->problem);
+  else if (verdict->ruling != LW_LEGAL)
+    put_difference(facts, attempt->c, dialect, &verdict->difference);
+  return ruling == LW_UNDEFINED ? LW_EXIT_USAGE : ruling == LW_ILLEGAL;
+}
+
+static void print_places(const char *noun, struct json_object *places) {
+  size_t count = places ? json_object_array_length(places) : 0;
+  if (count)
+    printf("  %10s  %-20s %s\n", noun, "expected", "observed");
+  for (size_t i = 0; i < LW_MIN(count, (size_t)LANES_SHOWN); i++) {
+    struct json_object *place = json_object_array_get_idx(places, i);
+    printf("  %10s  %-20s %s\n", text_of(place, "index"), text_of(place, "expected"),
+           text_of(place, "observed"));
+  }
+  if (count > LANES_SHOWN)
+    printf("  and %zu more wrong %ss, which --json lists\n", count - LANES_SHOWN, noun);
+}
+
+static void print_facts(const char *path, struct json_object *facts) {
+  static const char *const keys[] = {"reason", "mapping",    "rule",
+                                     "source", "assumption", "variable"};
+  printf("%s (", text_of(facts, "device"));
+  lw_print_plain(stdout, text_of(facts, "name"), false);
+  printf("): %s", text_of(facts, "verdict"));
+  if (text_of(facts, "width"))
+    printf(" at width %s", text_of(facts, "width"));
+  if (json_object_get_int(json_object_object_get(facts, "trials")) > 1)
+    printf("; %s of %s trials fail", text_of(facts, "failing_trials"), text_of(facts, "trials"));
+  putchar('\n');
+  if (text_of(facts, "step"))
+    printf("  %s:%s: %s\n", path, text_of(facts, "line"), text_of(facts, "step"));
+  for (size_t i = 0; i < LW_COUNT(keys); i++) {
+    if (text_of(facts, keys[i])) {
+      printf("  %-10s  ", keys[i]);
+      lw_print_plain(stdout, text_of(facts, keys[i]), true);
+      putchar('\n');
+    }
+  }
+  print_places("lane", json_object_object_get(facts, "lanes"));
+  print_places("cell", json_object_object_get(facts, "cells"));
+}
+
+/* A case that breaks the dialect's rules could harm the device, so it is simulated first. */
+static int run_case(const struct options *options, const struct lw_device *device,
+                    const struct lw_case *c, struct json_object *facts) {
+  const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
+  struct lw_mapping mapping;
+  lw_linear_mapping(&mapping, lw_lanes(c),
+                    device->width ? device->width : lw_default_width(c, dialect));
+  struct lw_simulation simulation;
+  if (!lw_simulate(c, dialect, &mapping, NULL, NULL, &simulation)) {
+    put(facts, "verdict", lw_ruling_name(LW_UNDEFINED));
+    put_problem(facts, c, &simulation.undefined);
+    return LW_EXIT_USAGE;
+  }
+  struct lw_worker *worker = lw_worker_new(device, &options->input.choice.settings);
+  struct lw_attempt attempt = {.c = c, .trials = options->trials};
+  struct lw_error error;
+  int status = LW_EXIT_ENVIRONMENT;
+  if (lw_attempt_all(worker, &attempt, 1, &error)) {
+    status = put_outcome(facts, &attempt, dialect);
+  } else {
+    put(facts, "verdict", "failed");
+    put(facts, "reason", error.text);
+  }
+  lw_attempt_free(&attempt);
+  lw_worker_free(worker);
+  return status;
+}
+
+static int run_on(const struct options *options, const struct lw_device *device,
+                  const struct lw_case *written) {
+  const char *path = options->input.path;
+  struct lw_error error;
+  struct lw_case *c = lw_observe_choices(written, lw_stacks[device->stack]->dialect, &error);
+  if (!c)
+    return lw_complain_about(LW_EXIT_USAGE, path, &error);
+  struct json_object *facts = json_object_new_object();
+  put(facts, "device", lw_device_selector(device).text);
+  put(facts, "name", device->name);
+  int status = run_case(options, device, c, facts);
+  if (status == LW_EXIT_USAGE) {
+    lw_fail(&error, json_object_get_int(json_object_object_get(facts, "line")),
+            "the case is undefined on %s", text_of(facts, "device"));
+    lw_complain_about(status, path, &error);
+  }
+  if (options->json) {
+    lw_print_json(facts);
+  } else {
+    print_facts(path, facts);
+    json_object_put(facts);
+  }
+  lw_case_free(c);
+  return status;
+}
+
+int lw_command_run(int argc, char **argv) {
+  static const struct argp_option own_options[] = {
+      {"trials", KEY_TRIALS, "N", 0, "Run the case N times in one launch (default: 1)", 0}, {0}};
+  static const struct argp own = {
+      .options = own_options,
+      .parser = parse,
+      .args_doc = "CASE",
+      .doc = "Runs a case file on devices and judges what comes back.\v"
+             "The status is 1 if any device is wrong, crashes, hangs or refuses the kernel; else 2 "
+             "if the case is undefined, or 3 if a device cannot run it.",
+      .children = lw_choice_children};
+  struct options options = {.trials = 1};
+  options.json = lw_parse_options(&own, LW_WITHOUT_DATABASE, argc, argv, &options).json;
+  struct lw_choice *choice = &options.input.choice;
+  struct lw_case *c = lw_read_case(options.input.path);
+  int status = c ? lw_choose_devices(choice) : LW_EXIT_USAGE;
+  if (!status)
+    status = lw_check_build_options(choice);
+  size_t count = status ? 0 : choice->fleet->count;
+  for (size_t i = 0; i < count; i++) {
+    int own_status = run_on(&options, choice->fleet->chosen[i], c);
+    if (own_status && (!status || own_status < status))
+      status = own_status;
+  }
+  lw_case_free(c);
+  lw_choice_free(choice);
+  return status;
+}

@@ -1,0 +1,299 @@
+/* What `fuzz` prints at its end: what was tested, what was found, and what to type next. */
+#include "cli/summary.h"
+
+#include "cli/database.h"
+#include "cli/paragraph.h"
+#include "fuzz/coverage.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BUGS_SHOWN = 12 }; /* of each change */
+
+struct figures {
+  struct lw_totals totals;
+  uint64_t hits;
+  uint64_t mismatches;
+  uint64_t unreduced;
+  uint64_t bugs;
+  uint64_t new_bugs;
+};
+
+static bool met_earlier(const struct lw_summary *summaries, size_t count,
+                        const struct lw_bug *bug) {
+  for (size_t i = 0; i < count; i++)
+    for (size_t j = 0; j < summaries[i].bug_count; j++)
+      if (lw_bug_is_present(&summaries[i].bugs[j]) &&
+          strcmp(summaries[i].bugs[j].id.text, bug->id.text) == 0)
+        return true;
+  return false;
+}
+
+/* Devices of one family share their bugs, which count once. */
+static struct figures add_up(const struct lw_summary *summaries, size_t count) {
+  struct figures sum = {0};
+  double seconds = 0;
+  for (size_t i = 0; i < count; i++) {
+    const struct lw_campaign_row *row = summaries[i].row;
+    lw_add_totals(&sum.totals, &row->totals);
+    seconds = fmax(seconds, row->totals.seconds);
+    sum.hits += row->hits;
+    sum.mismatches += row->mismatches;
+    sum.unreduced += row->unreduced;
+    for (size_t j = 0; j < summaries[i].bug_count; j++) {
+      const struct lw_bug *bug = &summaries[i].bugs[j];
+      if (lw_bug_is_present(bug) && !met_earlier(summaries, i, bug)) {
+        sum.bugs++;
+        sum.new_bugs += bug->change == LW_CHANGE_NEW && bug->status == LW_BUG_OPEN;
+      }
+    }
+  }
+  sum.totals.seconds = seconds;
+  return sum;
+}
+
+static double mean(uint64_t sum, uint64_t count) { return count ? (double)sum / count : 0; }
+
+static struct lw_tally *read_coverage(const struct lw_campaign *campaign, size_t *count) {
+  struct lw_covered *covered;
+  size_t covered_count;
+  *count = 0;
+  if (!lw_store_coverage(campaign->store, campaign->id, &covered, &covered_count))
+    return NULL;
+  struct lw_tally *tallies = lw_tally_coverage(campaign->device, covered, covered_count, count);
+  free(covered);
+  return tallies;
+}
+
+static void put_text(struct json_object *object, const char *key, const char *text) {
+  json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
+}
+
+static void put_count(struct json_object *object, const char *key, uint64_t count) {
+  json_object_object_add(object, key, json_object_new_uint64(count));
+}
+
+static void put_real(struct json_object *object, const char *key, double value) {
+  char *text = lw_format("%.3f", value);
+  json_object_object_add(object, key, json_object_new_double_s(value, text));
+  free(text);
+}
+
+static struct json_object *figures_json(const char *record, struct figures figures) {
+  struct json_object *object = json_object_new_object();
+  put_text(object, "record", record);
+  put_count(object, "kernels", figures.totals.kernels);
+  put_count(object, "trials", figures.totals.trials);
+  put_count(object, "lane_results", figures.totals.lane_results);
+  put_real(object, "seconds", figures.totals.seconds);
+  put_count(object, "mismatches", figures.mismatches);
+  put_count(object, "bugs", figures.bugs);
+  put_count(object, "new_bugs", figures.new_bugs);
+  put_count(object, "attempts", figures.totals.attempts);
+  put_count(object, "undefined", figures.totals.undefined);
+  put_count(object, "hits", figures.hits);
+  put_count(object, "unreduced", figures.unreduced);
+  put_real(object, "mean_steps", mean(figures.totals.steps, figures.totals.kernels));
+  put_real(object, "mean_lanes", mean(figures.totals.lanes, figures.totals.kernels));
+  return object;
+}
+
+/* Counts by axis and value; null for a value that the device lacks. */
+static struct json_object *coverage_json(const struct lw_campaign *campaign) {
+  struct json_object *axes = json_object_new_object();
+  for (enum lw_axis axis = 0; axis < LW_AXES; axis++)
+    json_object_object_add(axes, lw_axis_names[axis], json_object_new_object());
+  size_t count;
+  struct lw_tally *tallies = read_coverage(campaign, &count);
+  for (size_t i = 0; i < count; i++)
+    json_object_object_add(json_object_object_get(axes, lw_axis_names[tallies[i].axis]),
+                           tallies[i].value.text,
+                           tallies[i].supported ? json_object_new_uint64(tallies[i].count) : NULL);
+  free(tallies);
+  return axes;
+}
+
+static void print_campaign_json(const struct lw_campaign *campaign,
+                                const struct lw_summary *summary) {
+  for (size_t i = 0; i < summary->bug_count; i++) {
+    const struct lw_bug *bug = &summary->bugs[i];
+    struct json_object *object = json_object_new_object();
+    put_text(object, "record", "bug");
+    put_count(object, "campaign", campaign->id);
+    put_text(object, "id", bug->id.text);
+    put_text(object, "title", bug->title);
+    put_text(object, "kind", lw_kind_names[bug->kind]);
+    put_text(object, "status", lw_bug_status_names[bug->status]);
+    put_text(object, "change", lw_change_names[bug->change]);
+    put_count(object, "hits", bug->hits);
+    lw_print_json(object);
+  }
+  struct json_object *object = figures_json("campaign", add_up(summary, 1));
+  put_count(object, "campaign", campaign->id);
+  put_text(object, "device", lw_device_selector(campaign->device).text);
+  put_text(object, "name", campaign->device->name);
+  put_text(object, "driver", campaign->device->driver);
+  put_count(object, "seed", campaign->plan.seed);
+  put_text(object, "failure", summary->failure);
+  json_object_object_add(object, "coverage", coverage_json(campaign));
+  lw_print_json(object);
+}
+
+static void print_gaps(const char *heading, const struct lw_tally *tallies, size_t count,
+                       bool supported) {
+  static const char *const prefixes[LW_AXES] = {"", "", "scope ", "mask ", "shape ", "width "};
+  struct lw_paragraph paragraph = {.heading = heading};
+  for (size_t i = 0; i < count; i++)
+    if (!tallies[i].count && tallies[i].supported == supported)
+      lw_paragraph_add(&paragraph, "%s%s", prefixes[tallies[i].axis], tallies[i].value.text);
+  lw_paragraph_end(&paragraph);
+}
+
+static void print_coverage(const struct lw_campaign *campaign) {
+  static const char *const headings[LW_AXES] = {"operations", "types",  "scopes",
+                                                "masks",      "shapes", "widths"};
+  size_t count;
+  struct lw_tally *tallies = read_coverage(campaign, &count);
+  for (enum lw_axis axis = 0; axis < LW_AXES; axis++) {
+    struct lw_paragraph paragraph = {.heading = headings[axis]};
+    for (size_t i = 0; i < count; i++)
+      if (tallies[i].axis == axis && tallies[i].count)
+        lw_paragraph_add(&paragraph, "%s (%" PRIu64 ")", tallies[i].value.text, tallies[i].count);
+    lw_paragraph_end(&paragraph);
+  }
+  print_gaps("not reached", tallies, count, true);
+  print_gaps("unsupported", tallies, count, false);
+  free(tallies);
+}
+
+static void print_tested(const struct lw_campaign *campaign, const struct lw_totals *totals) {
+  double seconds = fmax(totals->seconds, 1e-3);
+  printf("  tested          %" PRIu64 " kernels in %.1f s (%.1f/s), %" PRIu64
+         " trials, %.3g lane results (%.3g/s)\n",
+         totals->kernels, totals->seconds, totals->kernels / seconds, totals->trials,
+         (double)totals->lane_results, totals->lane_results / seconds);
+  if (totals->kernels) {
+    printf("  mean kernel     %.1f collective or memory steps, in a group of %.0f lanes\n",
+           mean(totals->steps, totals->kernels), mean(totals->lanes, totals->kernels));
+    print_coverage(campaign);
+  }
+  if (totals->attempts > totals->kernels)
+    printf("  did not run     %" PRIu64 " more kernels: refused, crashed, hung, or too big for the "
+           "device\n",
+           totals->attempts - totals->kernels);
+  if (totals->undefined)
+    printf("  undefined       %" PRIu64
+           " kernels proved nothing; that is lanewise's fault, not the "
+           "driver's\n",
+           totals->undefined);
+}
+
+static void print_bugs(const struct lw_summary *summary, enum lw_change change, size_t most) {
+  size_t count = 0;
+  for (size_t i = 0; i < summary->bug_count; i++) {
+    const struct lw_bug *bug = &summary->bugs[i];
+    if (bug->change != change || count++ >= most)
+      continue;
+    printf("  %-15s %s %-7s ", count == 1 ? lw_change_names[change] : "", bug->id.text,
+           lw_kind_names[bug->kind]);
+    lw_print_plain(stdout, bug->title, false);
+    printf(" (hits: %" PRIu64 "%s%s%s)\n", bug->hits, bug->reduced ? "" : ", not reduced",
+           bug->status ? ", " : "", bug->status ? lw_bug_status_names[bug->status] : "");
+  }
+  if (count > most)
+    printf("  %-15s %zu%s\n", most ? "" : lw_change_names[change], count - most,
+           most ? " more" : "");
+}
+
+static void print_campaign(const struct lw_campaign *campaign, const struct lw_summary *summary) {
+  static const enum lw_change listed[] = {LW_CHANGE_NEW, LW_CHANGE_CAME_BACK, LW_CHANGE_STILL_THERE,
+                                          LW_CHANGE_FLAKY, LW_CHANGE_FIXED};
+  const struct lw_campaign_row *row = summary->row;
+  char *title = lw_format("Campaign %" PRId64 " on %s, %s, driver %s; seed %" PRIu64, row->id,
+                          lw_device_selector(campaign->device).text, row->device.name,
+                          row->device.driver, row->seed);
+  lw_print_plain(stdout, title, false);
+  free(title);
+  putchar('\n');
+  print_tested(campaign, &row->totals);
+  if (row->hits)
+    printf("  found           %" PRIu64 " hits of %" PRIu64 " signatures, %" PRIu64
+           " of them not yet reduced; %" PRIu64 " mismatches stored\n",
+           row->hits, row->signatures, row->unreduced, row->mismatches);
+  else
+    puts("  found           no mismatch");
+  for (size_t i = 0; i < LW_COUNT(listed); i++)
+    print_bugs(summary, listed[i], BUGS_SHOWN);
+  print_bugs(summary, LW_CHANGE_STILL_FIXED, 0);
+  print_bugs(summary, LW_CHANGE_UNCHECKED, 0);
+  if (summary->failure) {
+    printf("  FAILED          ");
+    lw_print_plain(stdout, summary->failure, false);
+    putchar('\n');
+  }
+  putchar('\n');
+}
+
+/* The bug most worth a look: the first that is new, or else the first that is present. */
+static const struct lw_bug *find_headline(const struct lw_summary *summaries, size_t count) {
+  for (enum lw_fail_on fail_on = LW_FAIL_ON_NEW; fail_on <= LW_FAIL_ON_ANY; fail_on++)
+    for (size_t i = 0; i < count; i++)
+      for (size_t j = 0; j < summaries[i].bug_count; j++)
+        if (lw_bug_trips(&summaries[i].bugs[j], fail_on))
+          return &summaries[i].bugs[j];
+  return NULL;
+}
+
+/* " --db FILE" as a shell reads it, or nothing for the default. The caller frees it. */
+static char *database_option(const char *path) {
+  char *text;
+  size_t size;
+  FILE *to = lw_open_text(&text, &size);
+  if (strcmp(path, "lanewise.db") != 0) {
+    const char *quote = path[strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789/._-")] ? "'" : "";
+    fprintf(to, " --db %s", quote);
+    for (const char *at = path; *at; at++)
+      fprintf(to, *at == '\'' ? "'\\%c'" : "%c", *at);
+    fputs(quote, to);
+  }
+  fclose(to);
+  return text;
+}
+
+static void print_next(const struct lw_summary *summaries, size_t count, const char *path) {
+  char *database = database_option(path);
+  const struct lw_bug *bug = find_headline(summaries, count);
+  puts("Next:");
+  if (lw_stopping())
+    printf("  lanewise fuzz --resume%s\n", database);
+  if (bug) {
+    printf("  lanewise list%s\n  lanewise show %s%s\n", database, bug->id.text, database);
+    if (!bug->reduced)
+      printf("  lanewise reduce %s%s\n", bug->id.text, database);
+    printf("  lanewise repro %s --out repro%s\n", bug->id.text, database);
+  } else if (!lw_stopping()) {
+    printf("  lanewise fuzz --time 8h%s\n", database);
+  }
+  printf("  lanewise report --out report.html%s\n", database);
+  free(database);
+}
+
+void lw_print_summary(const struct lw_night *night, const struct lw_summary *summaries,
+                      struct lw_common common) {
+  for (size_t i = 0; i < night->count; i++)
+    (common.json ? print_campaign_json : print_campaign)(&night->campaigns[i], &summaries[i]);
+  struct figures figures = add_up(summaries, night->count);
+  if (common.json) {
+    struct json_object *object = figures_json("summary", figures);
+    put_count(object, "seed", night->campaigns->plan.seed);
+    json_object_object_add(object, "interrupted", json_object_new_boolean(lw_stopping()));
+    lw_print_json(object);
+    return;
+  }
+  printf("%s: %" PRIu64 " kernels, %" PRIu64 " mismatches, %" PRIu64 " bugs (%" PRIu64 " new).\n",
+         lw_stopping() ? "Stopped early" : "In all", figures.totals.kernels, figures.mismatches,
+         figures.bugs, figures.new_bugs);
+  print_next(summaries, night->count, common.database);
+}
