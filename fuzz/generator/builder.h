@@ -1,0 +1,283 @@
+/* A case under construction, with what is known to hold at its end for every input, lane mapping
+ * and choice of the device. That knowledge is what keeps each case defined.
+ *
+ * A case grows by statements. One that meets something it cannot do marks itself as failed and
+ * carries on; lw_try_statement() then takes all of it back. */
+#ifndef LW_GENERATOR_BUILDER_H
+#define LW_GENERATOR_BUILDER_H
+
+#include "fuzz/generator/mix.h"
+#include "fuzz/generator/recipe.h"
+
+/* Whether a value is specified in every active lane. */
+enum lw_trust {
+  LW_SURE,     /* always, so it may reach a branch, a guard, an address or a lane index */
+  LW_LIKELY,   /* on most devices, so it may feed other values */
+  LW_DOUBTFUL, /* only in some lanes, so it is observed and no more */
+};
+
+struct lw_facts {
+  enum lw_spread spread; /* among the lanes that can see it */
+  enum lw_trust trust;
+  uint64_t halves;         /* a float is within so many halves of zero; 0 if it may be anything */
+  struct lw_recipe recipe; /* of a variable with inputs */
+};
+
+/* A private variable that is in scope. */
+struct lw_visible {
+  lw_ref variable;
+  enum lw_op source;
+  bool pending;   /* nothing that is compared depends on it yet */
+  bool condition; /* a branch or a guard has used it */
+  bool carrier;   /* the blocks now open may assign it */
+};
+
+/* How an array has been used since the last barrier. Uses that differ need one between them. */
+struct lw_phase {
+  enum {
+    LW_IDLE,
+    LW_READ_ONLY, /* any lane reads any cell */
+    LW_OWNED,     /* each lane reads and writes its own cells, by permutation `key` */
+    LW_WATCHED,   /* atomics, all observed */
+    LW_BLIND,     /* atomics of the commutative function `key`, none observed */
+    LW_CLOSED,    /* it admits no further use */
+  } use;
+  unsigned key;
+};
+
+struct lw_array {
+  lw_ref variable;
+  unsigned cells;  /* that one group may address */
+  unsigned span;   /* cells that each lane may own; 0 if there are too few */
+  unsigned margin; /* cells before the first owned one */
+  bool sliced;     /* each group has its own part of it */
+  bool common;     /* several groups address the same cells, and no barrier orders them */
+  bool contested;  /* stores to it may collide, so every read is observed */
+  bool unread;     /* it is shared, and was written since it was last read back */
+  struct lw_phase phase;
+  struct lw_phase lasting; /* what a barrier leaves of `phase` */
+};
+
+/* What the enclosing blocks allow. */
+struct lw_frame {
+  enum lw_spread flow;  /* as lw_validate() sees the branches, at the most */
+  enum lw_spread truth; /* as they can really go */
+  unsigned depth;
+  unsigned turns;
+  double runs;  /* how often a lane comes by, as a guess */
+  bool quiet;   /* nothing may be stored outside the work-group */
+  bool in_call; /* nothing may jump out of it */
+  bool last;    /* the kernel ends with the outermost block */
+  bool repeats; /* within a loop without barriers */
+  struct lw_loop {
+    bool open;
+    bool can_break; /* no switch lies between */
+    enum lw_spread flow;
+    enum lw_spread truth;
+  } inner, outer;
+};
+
+enum { LW_MAX_VISIBLE = 192, LW_MAX_ARRAYS = 12, LW_DIGESTS = 2 };
+
+/* All that a failed statement takes back, beside its steps and variables. */
+struct lw_knowledge {
+  struct lw_frame frame;
+  enum lw_spread exit_flow; /* what lw_validate() makes of the exits so far, at the most */
+  bool leaving;             /* lanes may now exit without the rest */
+  bool left;                /* and some may have */
+  unsigned tested;          /* collective and memory steps */
+  double results;           /* of those in one lane, as a guess */
+  double work;              /* the same for all steps */
+  unsigned input_bytes;     /* of one lane */
+  size_t shared_bytes;
+  lw_ref digests[LW_DIGESTS]; /* sums of results: of up to 32 bits, and of 64 */
+  lw_ref rotation;            /* the inputs that say which cells a lane owns */
+  lw_ref permutation;
+  unsigned visible_count;
+  unsigned array_count;
+  struct lw_visible visible[LW_MAX_VISIBLE];
+  struct lw_array arrays[LW_MAX_ARRAYS];
+};
+
+struct lw_builder {
+  const struct lw_repertoire *repertoire;
+  const struct lw_dialect *dialect;
+  const struct lw_mix *mix;
+  struct lw_random *random;
+  struct lw_case *c;
+  struct lw_facts *facts; /* by variable */
+  unsigned lanes;
+  unsigned width;          /* if it is known; else 0 */
+  unsigned expected_width; /* never 0 */
+  bool failed;
+  struct lw_knowledge now;
+};
+
+/* builder.c: steps and variables. */
+
+/* Runs a statement, with the most tested steps that it should add. False if it was taken back. */
+bool lw_try_statement(struct lw_builder *b, void (*statement)(struct lw_builder *, unsigned),
+                      unsigned quota);
+
+/* Fails the statement unless the condition holds, and returns the condition. */
+bool lw_require(struct lw_builder *b, bool condition);
+
+/* Whether the device has the operation here, in its usual spelling and at its default scope. */
+bool lw_can(const struct lw_builder *b, enum lw_op op, enum lw_scalar scalar);
+
+lw_ref lw_introduce(struct lw_builder *b, struct lw_variable variable, struct lw_facts facts);
+
+/* Adds a step as it is. */
+void lw_put(struct lw_builder *b, struct lw_step step);
+
+/* Adds a step with a new result, whose facts follow from the operands' and the table's traits. */
+struct lw_operand lw_put_value(struct lw_builder *b, struct lw_step step);
+
+/* The same for a step of up to two operands, and for `select`. */
+struct lw_operand lw_compute(struct lw_builder *b, enum lw_op op, struct lw_operand first,
+                             struct lw_operand second);
+struct lw_operand lw_select(struct lw_builder *b, struct lw_operand condition,
+                            struct lw_operand if_true, struct lw_operand if_false);
+
+/* The result of an operation of the family PLACE, computed once in each scope. */
+struct lw_operand lw_place(struct lw_builder *b, enum lw_op op);
+
+/* The entry of a variable among the visible ones, made if need be. */
+struct lw_visible *lw_remember(struct lw_builder *b, struct lw_operand value);
+
+static inline struct lw_operand lw_number(uint32_t value) { return lw_literal(LW_U32, value); }
+
+/* All literals share the facts of variable 0. */
+static inline struct lw_facts *lw_facts(const struct lw_builder *b, struct lw_operand value) {
+  return &b->facts[value.variable];
+}
+
+static inline void lw_doubt(struct lw_builder *b, struct lw_operand value, enum lw_trust trust) {
+  lw_facts(b, value)->trust = LW_MAX(lw_facts(b, value)->trust, trust);
+}
+
+static inline enum lw_spread lw_static_flow(const struct lw_builder *b) {
+  return LW_MAX(b->now.frame.flow, b->now.exit_flow);
+}
+
+/* Whether all lanes of the group, or of each subgroup, are sure to come by together. */
+static inline bool lw_whole_group(const struct lw_builder *b) {
+  return b->now.frame.truth == LW_SAME_IN_GROUP && !b->now.leaving;
+}
+
+static inline bool lw_whole_subgroup(const struct lw_builder *b) {
+  return b->now.frame.truth != LW_VARYING && !b->now.left;
+}
+
+/* The most lanes that a subgroup can have. */
+static inline unsigned lw_widest(const struct lw_builder *b) {
+  return b->width ? LW_MIN(b->width, b->lanes) : b->lanes;
+}
+
+/* results.c: making results count. */
+
+void lw_observe(struct lw_builder *b, struct lw_operand value);
+
+/* Has a new result used or, failing that, settled by the end of its block. */
+void lw_offer(struct lw_builder *b, struct lw_operand value);
+
+/* Observes a value, or folds it into a carrier or a digest. */
+void lw_settle(struct lw_builder *b, struct lw_operand value);
+
+/* Settles what is pending among the visible variables from number `first` on, and forgets them. */
+void lw_close_scope(struct lw_builder *b, unsigned first);
+
+void lw_observe_digests(struct lw_builder *b);
+
+/* values.c: operands. Each is a literal, a uniform, an input or an earlier result. */
+
+/* An input or a uniform with that recipe: a new one, or one that the case has. */
+struct lw_operand lw_input(struct lw_builder *b, enum lw_storage storage, struct lw_type type,
+                           struct lw_recipe recipe);
+lw_ref lw_new_input(struct lw_builder *b, enum lw_storage storage, struct lw_type type,
+                    struct lw_recipe recipe);
+
+/* A recipe for values that are only moved. */
+struct lw_recipe lw_any_recipe(struct lw_builder *b, enum lw_scalar scalar);
+
+/* One value of a recipe. */
+struct lw_operand lw_draw_literal(struct lw_builder *b, enum lw_scalar scalar,
+                                  struct lw_recipe recipe);
+
+/* A type that the mix favours and the device has, from a set that includes u32. */
+enum lw_scalar lw_draw_scalar(struct lw_builder *b, unsigned set);
+
+/* An earlier result that can be converted, often a pending one; absent if there is none. */
+struct lw_operand lw_earlier(struct lw_builder *b, enum lw_spread spread, enum lw_trust trust);
+
+/* A value of the type that depends on `value`. A float source must be bounded. */
+struct lw_operand lw_convert(struct lw_builder *b, struct lw_operand value, struct lw_type type);
+
+/* A value like those of the recipe, and at least as trusted as asked. */
+struct lw_operand lw_data(struct lw_builder *b, struct lw_type type, struct lw_recipe recipe,
+                          enum lw_trust trust);
+
+/* A sure u32 below `limit`, that varies no more than `spread` allows. */
+struct lw_operand lw_index(struct lw_builder *b, unsigned limit, enum lw_spread spread);
+
+/* masks.c: sure bools that choose lanes. */
+
+struct lw_operand lw_draw_condition(struct lw_builder *b, enum lw_spread spread);
+
+/* False in every lane, although it may take running to know. */
+struct lw_operand lw_never(struct lw_builder *b, enum lw_spread spread);
+
+/* A u32 that says where a lane is; `extent` gets a guess at its limit. */
+struct lw_operand lw_some_place(struct lw_builder *b, enum lw_spread spread, unsigned *extent);
+
+/* The widest spread of a branch or a loop. */
+enum lw_spread lw_draw_spread(struct lw_builder *b);
+
+/* arrays.c: which accesses are free of races. */
+
+/* A new array; NULL, failing the statement, if there is no room. Its phase is idle. */
+struct lw_array *lw_new_array(struct lw_builder *b, struct lw_variable variable,
+                              struct lw_facts facts, struct lw_array plan);
+
+/* Whether a use can follow, after a barrier if need be. */
+bool lw_admits(const struct lw_builder *b, const struct lw_array *array, struct lw_phase phase);
+void lw_claim(struct lw_builder *b, struct lw_array *array, struct lw_phase phase);
+
+bool lw_can_synchronise(const struct lw_builder *b);
+void lw_synchronise(struct lw_builder *b);
+
+/* A barrier, unless no array is in use. */
+void lw_synchronise_if_busy(struct lw_builder *b);
+
+/* Takes account of a group barrier that something else adds. */
+void lw_pass_barrier(struct lw_builder *b);
+
+/* After a block that may have been skipped: the phases may still be those of `before`. */
+void lw_merge_phases(struct lw_builder *b, const struct lw_knowledge *before);
+
+/* Operations. Each adds one step of the form, with what feeds it, and offers the result. */
+
+void lw_add_collective(struct lw_builder *b, struct lw_form form); /* a vote, a fold or a query */
+void lw_add_move(struct lw_builder *b, struct lw_form form);
+void lw_add_access(struct lw_builder *b, struct lw_form form);
+void lw_add_tile(struct lw_builder *b, struct lw_form form);
+
+/* A step of the form, without operands. */
+static inline struct lw_step lw_step_of(struct lw_form form) {
+  return (struct lw_step){.op = form.op,
+                          .fn = form.fn,
+                          .scope = form.scope,
+                          .spelling = form.spelling,
+                          .segment = form.segment};
+}
+
+/* Whether atomics of the form leave the same memory in any order. */
+bool lw_commutes(struct lw_form form);
+
+/* Statements. */
+
+void lw_add_operation(struct lw_builder *b, unsigned quota); /* forms.c */
+void lw_read_back(struct lw_builder *b, unsigned quota);     /* memory.c: each unread array */
+void lw_add_body(struct lw_builder *b, unsigned quota);      /* control.c: the whole kernel */
+
+#endif

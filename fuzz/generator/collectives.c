@@ -1,0 +1,145 @@
+/* Votes, folds and queries of masks, each on the data that tells a wrong one from a right one. */
+#include "fuzz/generator/builder.h"
+
+#include "sim/instrument.h"
+#include "sim/real.h"
+
+static const struct lw_operand nothing;
+
+/* Offers a result, observing it at once if the oracle needs that to follow the device's choice. */
+static void offer_choice(struct lw_builder *b, struct lw_operand result) {
+  if (!lw_may_choose(b->c, b->dialect, &b->c->steps[b->c->step_count - 1])) {
+    lw_offer(b, result);
+    return;
+  }
+  lw_facts(b, result)->spread = LW_VARYING;
+  lw_observe(b, result);
+  lw_remember(b, result);
+}
+
+/* How far from zero a float is, in halves; 0 if it may be anything. */
+static uint64_t halves_of(const struct lw_builder *b, struct lw_operand value,
+                          struct lw_recipe recipe) {
+  return value.literal && recipe.flavour == LW_HALVES ? recipe.limit : lw_facts(b, value)->halves;
+}
+
+static void add_vote(struct lw_builder *b, struct lw_form form) {
+  struct lw_step step = lw_step_of(form);
+  bool real = lw_is(form.type.scalar, LW_FLOATS);
+  struct lw_recipe recipe = {.flavour = lw_ops[form.op].types & LW_FLOATS ? LW_TIES : LW_TRUTHS};
+  if (real && b->mix->with[LW_WITH_SPECIAL_FLOATS] && lw_chance(b->random, 40))
+    recipe.flavour = LW_SPECIAL;
+  if (lw_operand_letter(form.op, 0))
+    step.operand[0] = lw_data(b, form.type, recipe, LW_LIKELY);
+  struct lw_operand result = lw_put_value(b, step);
+  if (real && !halves_of(b, step.operand[0], recipe))
+    lw_doubt(b, result, LW_DOUBTFUL);
+  offer_choice(b, result);
+}
+
+static struct lw_recipe integer_terms(struct lw_builder *b, enum lw_fn fn) {
+  static const enum lw_flavour flavours[LW_FNS] = {
+      [LW_FN_MUL] = LW_ODD,           [LW_FN_AND] = LW_FEW_CLEAR,
+      [LW_FN_OR] = LW_FEW_SET,        [LW_FN_LOGICAL_AND] = LW_TRUTHS,
+      [LW_FN_LOGICAL_OR] = LW_TRUTHS, [LW_FN_LOGICAL_XOR] = LW_TRUTHS};
+  bool suited = flavours[fn] && lw_chance(b->random, 85);
+  return (struct lw_recipe){.flavour = suited ? flavours[fn] : LW_TELLING};
+}
+
+static struct lw_recipe float_terms(struct lw_builder *b, struct lw_form form, unsigned terms) {
+  struct lw_recipe recipe = lw_any_recipe(b, form.type.scalar);
+  bool orders = form.fn == LW_FN_MIN || form.fn == LW_FN_MAX;
+  if (orders || (recipe.flavour != LW_HALVES && lw_chance(b->random, 60)))
+    return recipe;
+  if (form.fn == LW_FN_MUL)
+    return (struct lw_recipe){.flavour = LW_FACTORS, .limit = terms};
+  return (struct lw_recipe){.flavour = LW_HALVES,
+                            .limit = 2 * lw_least_normal(form.type.scalar) / terms};
+}
+
+static void add_float_fold(struct lw_builder *b, struct lw_form form) {
+  unsigned terms = form.scope == LW_SCOPE_GROUP ? b->lanes : lw_widest(b);
+  struct lw_recipe recipe = float_terms(b, form, terms);
+  struct lw_step step = lw_step_of(form);
+  step.operand[0] = lw_data(b, form.type, recipe, LW_LIKELY);
+  struct lw_operand result = lw_put_value(b, step);
+
+  /* An exclusive scan of min or max starts with an infinity. */
+  uint64_t halves = recipe.flavour == LW_HALVES ? halves_of(b, step.operand[0], recipe) : 0;
+  if (form.fn == LW_FN_ADD)
+    halves *= terms;
+  else if (form.fn == LW_FN_MUL || form.op == LW_OP_SCAN_EXCLUSIVE)
+    halves = 0;
+  lw_facts(b, result)->halves = halves;
+  lw_doubt(b, result, halves ? LW_SURE : LW_LIKELY);
+  if (halves && lw_chance(b->random, 40)) { /* exact in every order, so there is no choice */
+    lw_doubt(b, result, LW_LIKELY);
+    lw_offer(b, result);
+  } else {
+    lw_doubt(b, result, halves ? LW_SURE : LW_DOUBTFUL);
+    offer_choice(b, result);
+  }
+}
+
+static void add_fold(struct lw_builder *b, struct lw_form form) {
+  struct lw_step step = lw_step_of(form);
+  step.operand[0] = lw_data(b, form.type, integer_terms(b, form.fn), LW_LIKELY);
+  offer_choice(b, lw_put_value(b, step));
+}
+
+static struct lw_operand some_ballot(struct lw_builder *b) {
+  struct lw_operand predicate = lw_literal(LW_BOOL, true);
+  if (lw_chance(b->random, 85))
+    predicate = lw_draw_condition(b, LW_VARYING);
+  return lw_compute(b, LW_OP_BALLOT, predicate, nothing);
+}
+
+static struct lw_operand some_mask(struct lw_builder *b, enum lw_spread spread) {
+  static const enum lw_op mixers[] = {LW_OP_AND, LW_OP_OR, LW_OP_XOR};
+  struct lw_type type = lw_scalar_type(LW_MASK);
+  struct lw_recipe recipe = {.flavour = LW_TELLING};
+  bool agrees = spread == LW_VARYING || lw_whole_subgroup(b) || b->dialect->reconverges;
+  struct lw_operand mask;
+  if (agrees && lw_can(b, LW_OP_BALLOT, LW_BOOL) && lw_chance(b->random, 70))
+    mask = some_ballot(b);
+  else if (spread == LW_VARYING && lw_chance(b->random, 70))
+    mask = lw_data(b, type, recipe, LW_LIKELY);
+  else
+    mask = lw_input(b, LW_UNIFORM, type, recipe);
+  enum lw_op lanemask = lw_between(b->random, LW_OP_LANEMASK_EQ, LW_OP_LANEMASK_GE);
+  if (spread != LW_VARYING || !lw_can(b, lanemask, LW_MASK) || lw_chance(b->random, 55))
+    return mask;
+  struct lw_operand own = lw_place(b, lanemask);
+  return lw_compute(b, LW_ONE_OF(b->random, mixers), mask, own);
+}
+
+static void add_query(struct lw_builder *b, struct lw_form form) {
+  struct lw_step step = lw_step_of(form);
+  step.operand[0] =
+      some_mask(b, form.scope == LW_SCOPE_SUBGROUP ? LW_SAME_IN_SUBGROUP : LW_VARYING);
+  if (form.op == LW_OP_BALLOT_BIT) {
+    struct lw_operand bit = lw_index(b, b->expected_width, LW_VARYING);
+    bool full = b->width && b->lanes % b->width == 0 && b->dialect->fixed_mapping;
+    step.operand[1] = full ? bit : lw_compute(b, LW_OP_REM, bit, lw_place(b, LW_OP_SUBGROUP_SIZE));
+  }
+  bool may_find_none = form.op == LW_OP_BALLOT_LSB || form.op == LW_OP_BALLOT_MSB;
+  if (may_find_none && lw_can(b, LW_OP_LANEMASK_EQ, LW_MASK) && lw_chance(b->random, 50)) {
+    step.operand[0] = lw_compute(b, LW_OP_OR, step.operand[0], lw_place(b, LW_OP_LANEMASK_EQ));
+    may_find_none = false;
+  }
+  struct lw_operand result = lw_put_value(b, step);
+  if (may_find_none && !b->dialect->empty_find_width)
+    lw_doubt(b, result, LW_DOUBTFUL);
+  lw_offer(b, result);
+}
+
+void lw_add_collective(struct lw_builder *b, struct lw_form form) {
+  if (lw_ops[form.op].family == LW_FAMILY_QUERY)
+    add_query(b, form);
+  else if (lw_ops[form.op].family == LW_FAMILY_VOTE)
+    add_vote(b, form);
+  else if (lw_is(form.type.scalar, LW_FLOATS))
+    add_float_fold(b, form);
+  else
+    add_fold(b, form);
+}

@@ -1,0 +1,286 @@
+/* Blocks, and the control flow that opens and leaves them. */
+#include "fuzz/generator/builder.h"
+
+enum {
+  DEEPEST = 4,
+  MOST_TURNS = 12,
+  LONGEST_ARM = 6,     /* tested steps, as a rule */
+  STEPS_FOR_EACH = 16, /* tested step; ends a block in which the mix leaves little to test */
+};
+
+static void add_statements(struct lw_builder *b, unsigned quota);
+
+static void put(struct lw_builder *b, enum lw_op op, struct lw_operand operand) {
+  lw_put(b, (struct lw_step){.op = op, .operand = {operand}});
+}
+
+static void put_bare(struct lw_builder *b, enum lw_op op) { put(b, op, (struct lw_operand){0}); }
+
+/* Makes something count that shows which lanes came by. */
+static void add_mark(struct lw_builder *b, unsigned quota) {
+  (void)quota;
+  unsigned extent;
+  struct lw_operand value = lw_some_place(b, lw_draw_spread(b), &extent);
+  lw_settle(b, value);
+}
+
+/* Enters a block that `share` of the lanes run, as decided by a value of that spread. */
+static void enter(struct lw_builder *b, enum lw_spread spread, double share) {
+  struct lw_frame *frame = &b->now.frame;
+  frame->flow = LW_MAX(lw_static_flow(b), spread);
+  frame->truth = LW_MAX(frame->truth, spread);
+  frame->runs *= share;
+  frame->depth++;
+}
+
+static void leave(struct lw_builder *b, const struct lw_knowledge *before) {
+  lw_close_scope(b, before->visible_count);
+  lw_merge_phases(b, before);
+  b->now.frame = before->frame;
+}
+
+static void fill(struct lw_builder *b, unsigned quota) {
+  size_t steps = b->c->step_count;
+  add_statements(b, quota);
+  if (b->c->step_count == steps)
+    add_mark(b, 0);
+}
+
+static void add_arm(struct lw_builder *b, enum lw_spread spread, double share, unsigned quota) {
+  struct lw_knowledge before = b->now;
+  enter(b, spread, share);
+  fill(b, quota);
+  leave(b, &before);
+}
+
+static void add_if(struct lw_builder *b, unsigned quota) {
+  enum lw_spread spread = lw_draw_spread(b);
+  bool dead = b->mix->with[LW_WITH_DEAD_CODE] && lw_chance(b->random, 12);
+  struct lw_operand condition = dead ? lw_never(b, spread) : lw_draw_condition(b, spread);
+  unsigned rest = lw_chance(b->random, dead ? 60 : 35) ? (quota + 1) / 2 : 0;
+  spread = lw_facts(b, condition)->spread;
+  put(b, LW_OP_IF, condition);
+  add_arm(b, spread, dead ? 0 : 0.55, dead ? 1 : LW_MAX(quota - rest, 1));
+  if (rest) {
+    put_bare(b, LW_OP_ELSE);
+    add_arm(b, spread, dead ? 1 : 0.45, rest);
+  }
+  put_bare(b, LW_OP_END);
+}
+
+static void add_switch(struct lw_builder *b, unsigned quota) {
+  unsigned cases = lw_between(b->random, 1, 4);
+  unsigned limit = cases + lw_below(b->random, 3);
+  struct lw_operand selector = lw_index(b, limit, lw_draw_spread(b));
+  if (selector.literal && lw_chance(b->random, 85))
+    selector = lw_input(b, LW_UNIFORM, lw_scalar_type(LW_U32),
+                        (struct lw_recipe){.flavour = LW_BELOW, .limit = limit});
+  enum lw_spread spread = lw_facts(b, selector)->spread;
+  unsigned first = lw_below(b->random, limit);
+  struct lw_loop *loop = &b->now.frame.inner;
+  bool could_break = loop->can_break;
+  loop->can_break = false;
+  put(b, LW_OP_SWITCH, selector);
+  for (unsigned i = 0; i < cases; i++) {
+    put(b, LW_OP_CASE, lw_number((first + i) % limit));
+    add_arm(b, spread, 1.0 / limit, LW_MAX(quota / cases, 1));
+  }
+  if (lw_chance(b->random, 60)) {
+    put_bare(b, LW_OP_DEFAULT);
+    add_arm(b, spread, 1.0 - (double)cases / limit, 1);
+  }
+  put_bare(b, LW_OP_END);
+  loop->can_break = could_break;
+}
+
+/* A jump changes the flow of the whole loop, so a loop settles beforehand which jumps it may have.
+ * It also settles whether it may have barriers: then every turn ends with all arrays idle. */
+static void add_loop(struct lw_builder *b, unsigned quota) {
+  unsigned most = LW_MIN(MOST_TURNS / b->now.frame.turns, b->lanes > 256 ? 3 : 5);
+  if (!lw_require(b, most >= 2))
+    return;
+  unsigned bound = lw_between(b->random, 2, most);
+  enum lw_spread spread = lw_draw_spread(b);
+  struct lw_operand count = lw_number(bound);
+  if (lw_chance(b->random, 80))
+    count = lw_index(b, bound + 2, spread);
+  if (lw_chance(b->random, 50) || !b->mix->statements[LW_DO_JUMP])
+    spread = lw_facts(b, count)->spread;
+  struct lw_operand turn = lw_compute(b, LW_OP_FOR, count, lw_number(bound));
+
+  struct lw_knowledge before = b->now;
+  struct lw_frame *frame = &b->now.frame;
+  enter(b, spread, 0.6 * bound);
+  frame->turns *= bound;
+  frame->repeats |= !lw_can_synchronise(b) || b->now.leaving || lw_chance(b->random, 35);
+  frame->inner = (struct lw_loop){true, true, frame->flow, frame->truth};
+  if (!frame->outer.open)
+    frame->outer = frame->inner;
+  *lw_facts(b, turn) = (struct lw_facts){.spread = frame->truth};
+  lw_remember(b, turn);
+  fill(b, quota);
+  if (!frame->repeats)
+    lw_synchronise_if_busy(b);
+  leave(b, &before);
+  put_bare(b, LW_OP_END);
+}
+
+static void add_call(struct lw_builder *b, unsigned quota) {
+  put(b, LW_OP_CALL, lw_number(lw_chance(b->random, 35)));
+  struct lw_knowledge before = b->now;
+  enter(b, LW_SAME_IN_GROUP, 1);
+  b->now.frame.in_call = true;
+  b->now.frame.inner.open = false;
+  fill(b, quota);
+  leave(b, &before);
+  put_bare(b, LW_OP_END);
+}
+
+/* Gives a construct its share of the quota and, often, a variable that carries results out of it.
+ */
+static void add_construct(struct lw_builder *b, void (*construct)(struct lw_builder *, unsigned),
+                          unsigned quota) {
+  if (!lw_require(b, b->now.frame.depth < DEEPEST))
+    return;
+  unsigned most = lw_chance(b->random, 15) ? quota : LW_MIN(quota, LONGEST_ARM);
+  quota = lw_between(b->random, 1, most);
+  if (!lw_chance(b->random, b->mix->chained)) {
+    construct(b, quota);
+    return;
+  }
+  struct lw_type type = lw_scalar_type(lw_draw_scalar(b, LW_INTEGERS));
+  struct lw_operand first = lw_data(b, type, lw_any_recipe(b, type.scalar), LW_SURE);
+  struct lw_operand carrier = lw_compute(b, LW_OP_COPY, first, (struct lw_operand){0});
+  lw_facts(b, carrier)->spread = LW_VARYING;
+  struct lw_visible *entry = lw_remember(b, carrier);
+  entry->carrier = true;
+  construct(b, quota);
+  entry->carrier = false;
+  entry->pending = true;
+}
+
+/* `if condition { jump }`, at times with more to do before the jump. */
+static void add_jump_if(struct lw_builder *b, enum lw_op jump, struct lw_operand condition,
+                        bool taken) {
+  put(b, LW_OP_IF, condition);
+  struct lw_knowledge before = b->now;
+  enter(b, lw_facts(b, condition)->spread, taken ? 0.4 : 0);
+  if (lw_chance(b->random, 30))
+    lw_try_statement(b, lw_add_operation, 1);
+  lw_close_scope(b, before.visible_count);
+  if (jump != LW_OP_EXIT && !b->now.frame.repeats)
+    lw_synchronise_if_busy(b);
+  if (jump == LW_OP_EXIT && taken && !b->now.frame.quiet && lw_chance(b->random, 70))
+    lw_observe_digests(b);
+  put_bare(b, jump);
+  leave(b, &before);
+  put_bare(b, LW_OP_END);
+  b->now.frame.runs *= taken ? 0.6 : 1;
+}
+
+static void add_jump(struct lw_builder *b, unsigned quota) {
+  (void)quota;
+  const struct lw_frame *frame = &b->now.frame;
+  struct lw_loop loop = frame->inner;
+  if (!lw_require(b, loop.open && frame->truth <= loop.truth && lw_static_flow(b) <= loop.flow))
+    return;
+  struct lw_operand condition = lw_draw_condition(b, loop.truth);
+  bool breaks = loop.can_break && lw_chance(b->random, 55);
+  add_jump_if(b, breaks ? LW_OP_BREAK : LW_OP_CONTINUE, condition, true);
+}
+
+/* An exit that is never taken, or taken by the whole group, leaves barriers defined. */
+static void add_exit(struct lw_builder *b, unsigned quota) {
+  (void)quota;
+  struct lw_knowledge *now = &b->now;
+  struct lw_loop loop = now->frame.outer;
+  bool parts = now->leaving && (!loop.open || loop.truth == LW_VARYING);
+  bool taken = parts || (now->frame.truth == LW_SAME_IN_GROUP && lw_chance(b->random, 40));
+  enum lw_spread spread = lw_draw_spread(b);
+  spread = parts ? LW_VARYING : taken ? LW_SAME_IN_GROUP : spread;
+  struct lw_operand condition = taken ? lw_draw_condition(b, spread) : lw_never(b, spread);
+  enum lw_spread flow = LW_MAX(lw_static_flow(b), lw_facts(b, condition)->spread);
+  lw_require(b, !now->frame.in_call && (!loop.open || flow <= loop.flow));
+  add_jump_if(b, LW_OP_EXIT, condition, taken);
+  now->exit_flow = flow;
+  now->left |= parts;
+}
+
+/* What the whole group must do comes first. */
+static void add_leave(struct lw_builder *b, unsigned quota) {
+  if (!lw_require(b, !b->now.frame.depth && b->mix->with[LW_WITH_DIVERGENCE]))
+    return;
+  lw_read_back(b, 0);
+  b->now.leaving = true;
+  if (lw_chance(b->random, 70))
+    add_exit(b, quota);
+}
+
+static void add_barrier(struct lw_builder *b, unsigned quota) {
+  (void)quota;
+  if (b->mix->with[LW_WITH_SUBGROUP_PLACES] && lw_chance(b->random, 30))
+    lw_put(b, (struct lw_step){.op = LW_OP_BARRIER, .scope = LW_SCOPE_SUBGROUP});
+  else
+    lw_synchronise(b);
+}
+
+static void add_statement(struct lw_builder *b, unsigned quota) {
+  static void (*const adders[LW_STATEMENTS])(struct lw_builder *, unsigned) = {
+      [LW_DO_OPERATION] = lw_add_operation,
+      [LW_DO_IF] = add_if,
+      [LW_DO_SWITCH] = add_switch,
+      [LW_DO_LOOP] = add_loop,
+      [LW_DO_CALL] = add_call,
+      [LW_DO_JUMP] = add_jump,
+      [LW_DO_EXIT] = add_exit,
+      [LW_DO_LEAVE] = add_leave,
+      [LW_DO_BARRIER] = add_barrier,
+      [LW_DO_READ_BACK] = lw_read_back,
+      [LW_DO_MARK] = add_mark,
+  };
+  enum lw_statement statement = lw_weighted(b->random, b->mix->statements, LW_STATEMENTS);
+  if (statement >= LW_DO_IF && statement <= LW_DO_CALL)
+    add_construct(b, adders[statement], quota);
+  else
+    adders[statement](b, quota);
+}
+
+static void add_statements(struct lw_builder *b, unsigned quota) {
+  unsigned goal = b->now.tested + quota;
+  size_t room = b->c->step_count + STEPS_FOR_EACH * quota;
+  for (unsigned tries = 3 * quota + 3; tries && b->now.tested < goal && b->c->step_count < room;
+       tries--)
+    lw_try_statement(b, add_statement, goal - b->now.tested);
+}
+
+static void finish(struct lw_builder *b) {
+  lw_read_back(b, 0);
+  lw_close_scope(b, 0);
+  lw_observe_digests(b);
+}
+
+/* A kernel that stores nothing outside one guard: a store before it can hide a wrong mask. */
+static void add_bare_body(struct lw_builder *b, unsigned quota) {
+  b->now.frame.quiet = true;
+  add_statements(b, lw_below(b->random, quota * 2 / 3 + 1));
+  struct lw_operand guard = lw_draw_condition(b, lw_draw_spread(b));
+  enum lw_spread spread = lw_facts(b, guard)->spread;
+  if (spread != LW_SAME_IN_GROUP)
+    lw_read_back(b, 0);
+  put(b, LW_OP_IF, guard);
+  enter(b, spread, 0.55);
+  b->now.frame.quiet = false;
+  b->now.frame.last = true;
+  add_statements(b, LW_MAX(quota, b->now.tested + 1) - b->now.tested);
+  finish(b);
+  put_bare(b, LW_OP_END);
+}
+
+void lw_add_body(struct lw_builder *b, unsigned quota) {
+  if (b->mix->with[LW_WITH_BARE_KERNELS] && lw_chance(b->random, 30)) {
+    add_bare_body(b, quota);
+  } else {
+    add_statements(b, quota);
+    finish(b);
+  }
+}

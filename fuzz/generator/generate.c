@@ -1,0 +1,206 @@
+/* The generator: kernel k is drawn from streams that depend only on the seed and k. */
+#include "fuzz/generate.h"
+
+#include "fuzz/generator/builder.h"
+#include "sim/tile.h"
+
+#include <stdlib.h>
+
+enum {
+  /* What one kernel's trials should yield on a GPU, and the most that each buffer should take. */
+  GPU_LANE_RESULTS = 2000000,
+  BUFFER_BYTES = 8 << 20,
+  /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
+  CPU_LANE_STEPS = 1000000,
+  TRIAL_MULTIPLE = 16,
+  MOST_GPU_TRIALS = 16384,
+  MOST_CPU_TRIALS = 512,
+
+  /* Drafts of a kernel under its batch's mix, and in all. */
+  MIXED_DRAFTS = 8,
+  DRAFTS = 64,
+};
+
+enum stream { MIXES, KERNELS, INPUTS, RESERVE };
+
+struct lw_generator {
+  uint64_t seed;
+  struct lw_repertoire repertoire;
+};
+
+static struct lw_random stream(const struct lw_generator *generator, enum stream kind,
+                               uint64_t number) {
+  return lw_stream(lw_stream(generator->seed, kind).key, number);
+}
+
+/* How many collective and memory steps to aim for. Some bugs only show in a tiny kernel. */
+static unsigned draw_quota(struct lw_random *random) {
+  static const uint64_t weights[] = {14, 12, 74};
+  static const unsigned ranges[][2] = {{1, 3}, {4, 12}, {16, 38}};
+  const unsigned *range = ranges[lw_weighted(random, weights, LW_COUNT(weights))];
+  return lw_between(random, range[0], range[1]);
+}
+
+static void declare_digests(struct lw_builder *b) {
+  for (unsigned i = 0; i < LW_DIGESTS; i++) {
+    lw_ref digest = b->now.digests[i];
+    struct lw_operand zero = lw_literal(b->c->variables[digest].type.scalar, 0);
+    if (digest)
+      lw_insert_step(b->c, 0, (struct lw_step){LW_OP_COPY, .result = digest, .operand = {zero}});
+  }
+}
+
+/* Gives each variable that has a recipe room for its inputs. Lowering keeps their numbers. */
+static struct lw_recipes *collect_recipes(struct lw_builder *b) {
+  struct lw_case *c = b->c;
+  struct lw_recipes *recipes =
+      lw_alloc(1, sizeof *recipes + c->variable_count * sizeof *recipes->ingredients);
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    struct lw_variable *variable = &c->variables[ref];
+    if (!b->facts[ref].recipe.flavour)
+      continue;
+    variable->data_count = lw_data_count(c, variable);
+    variable->data = lw_alloc(variable->data_count, sizeof *variable->data);
+    size_t run = variable->storage == LW_INPUT ? b->lanes : lw_cells(variable);
+    recipes->ingredients[recipes->count++] = (struct lw_ingredient){ref, run, b->facts[ref].recipe};
+  }
+  return recipes;
+}
+
+static bool tests_something(const struct lw_repertoire *repertoire, const struct lw_case *c) {
+  bool tests = false;
+  for (size_t i = 0; i < c->step_count; i++)
+    tests |= repertoire->wanted[c->steps[i].op] && c->steps[i].live;
+  return tests;
+}
+
+static bool heeds_bans(const struct lw_repertoire *repertoire, const struct lw_case *c) {
+  for (size_t i = 0; i < c->step_count; i++)
+    if (repertoire->forbidden[c->steps[i].op])
+      return false;
+  return true;
+}
+
+/* 0 if not even the fewest trials fit the buffers. */
+static size_t count_trials(const struct lw_builder *b, const struct lw_layout *layout) {
+  double lanes = (double)b->lanes * b->c->groups * b->c->launches;
+  double wanted = b->repertoire->device.gpu
+                      ? LW_MIN(GPU_LANE_RESULTS / (lanes * b->now.results + 1), MOST_GPU_TRIALS)
+                      : LW_MIN(CPU_LANE_STEPS / (lanes * b->now.work + 1), MOST_CPU_TRIALS);
+  size_t room = BUFFER_BYTES / LW_MAX(layout->in_stride, layout->out_stride);
+  size_t trials = LW_MIN(LW_MAX((size_t)wanted, TRIAL_MULTIPLE), room);
+  return trials - trials % TRIAL_MULTIPLE;
+}
+
+/* Turns the builder's case into a generated one. False if it is of no use. */
+static bool complete(struct lw_builder *b, uint64_t input_key, struct lw_generated *generated) {
+  const struct lw_repertoire *repertoire = b->repertoire;
+  struct lw_error error;
+  declare_digests(b);
+  generated->recipes = collect_recipes(b);
+  generated->recipes->key = input_key;
+  if (!lw_validate(b->c, &error) || !tests_something(repertoire, b->c))
+    return false;
+  struct lw_case *c = generated->c = lw_lower(b->c, &error);
+  if (!c || !heeds_bans(repertoire, c) || !lw_device_accepts(&repertoire->device, c, &error))
+    return false;
+
+  struct lw_layout *layout = lw_layout_new(c, b->dialect);
+  generated->trials = count_trials(b, layout);
+  void *in = lw_alloc(1, layout->in_stride);
+  lw_draw_inputs(generated, layout, in, 1);
+  lw_capture_inputs(c, layout, in, 0);
+  free(in);
+  lw_layout_free(layout);
+  return generated->trials;
+}
+
+static bool draft(const struct lw_repertoire *repertoire, const struct lw_mix *mix,
+                  struct lw_random *random, uint64_t input_key, struct lw_generated *generated) {
+  struct lw_builder b = {.repertoire = repertoire,
+                         .dialect = repertoire->dialect,
+                         .mix = mix,
+                         .random = random,
+                         .c = lw_case_new(),
+                         .facts = lw_alloc(1, sizeof *b.facts),
+                         .now.frame = {.turns = 1, .runs = 1}};
+  b.c->dialect = b.dialect;
+  b.expected_width = lw_draw_launch(b.c, &repertoire->device, mix, random);
+  b.lanes = lw_lanes(b.c);
+  b.width = b.c->width ? b.c->width : repertoire->device.width;
+  *generated = (struct lw_generated){0};
+  bool good =
+      lw_try_statement(&b, lw_add_body, draw_quota(random)) && complete(&b, input_key, generated);
+  if (!good)
+    lw_generated_free(generated);
+  lw_case_free(b.c);
+  free(b.facts);
+  return good;
+}
+
+/* Drafts kernels until one is of use. A mix may leave a device nothing that it can run, so later
+ * drafts leave nothing out. */
+static bool search(const struct lw_generator *generator, struct lw_random mixing,
+                   struct lw_random random, uint64_t input_key, struct lw_generated *generated) {
+  struct lw_mix mix;
+  for (unsigned i = 0; i < DRAFTS; i++) {
+    if (i % MIXED_DRAFTS == 0)
+      lw_draw_mix(&mix, &generator->repertoire, i ? lw_stream(mixing.key, i) : mixing, i > 0);
+    if (draft(&generator->repertoire, &mix, &random, input_key, generated))
+      return true;
+  }
+  return false;
+}
+
+/* The kernel that stands in if all drafts fail. A generator exists only if this one does. */
+static bool reserve(const struct lw_generator *generator, uint64_t input_key,
+                    struct lw_generated *generated) {
+  return search(generator, stream(generator, RESERVE, 0), stream(generator, RESERVE, 1), input_key,
+                generated);
+}
+
+struct lw_generator *lw_generator_new(const struct lw_device *device, uint64_t seed,
+                                      const bool allowed[LW_OPS], const bool forbidden[LW_OPS],
+                                      struct lw_error *error) {
+  struct lw_generator *generator = lw_alloc(1, sizeof *generator);
+  generator->seed = seed;
+  lw_repertoire_init(&generator->repertoire, device, allowed, forbidden);
+  struct lw_generated generated;
+  if (reserve(generator, 0, &generated)) {
+    lw_generated_free(&generated);
+    return generator;
+  }
+  lw_generator_free(generator);
+  lw_fail(error, 0, "the device can run none of the operations asked for");
+  return NULL;
+}
+
+void lw_generator_free(struct lw_generator *generator) {
+  if (generator)
+    lw_repertoire_free(&generator->repertoire);
+  free(generator);
+}
+
+void lw_generate(const struct lw_generator *generator, uint64_t number,
+                 struct lw_generated *generated) {
+  static const int levels[] = {LW_OPTIMISE_DEFAULT,
+                               LW_OPTIMISE_DEFAULT,
+                               LW_OPTIMISE_DEFAULT,
+                               LW_OPTIMISE_DEFAULT,
+                               0,
+                               1,
+                               2,
+                               3};
+  struct lw_random batch = stream(generator, MIXES, number / LW_BATCH);
+  int level = LW_ONE_OF(&batch, levels);
+  uint64_t input_key = stream(generator, INPUTS, number).key;
+  if (!search(generator, batch, stream(generator, KERNELS, number), input_key, generated))
+    reserve(generator, input_key, generated);
+  generated->c->optimise = level;
+}
+
+void lw_generated_free(struct lw_generated *generated) {
+  lw_case_free(generated->c);
+  free(generated->recipes);
+  *generated = (struct lw_generated){0};
+}

@@ -1,0 +1,358 @@
+/* Gathers, scatters and atomics: which array, and which of its cells in each lane. */
+#include "fuzz/generator/builder.h"
+
+/* The permutations by which lanes own cells. */
+enum owner { IN_ORDER, REVERSED, ROTATED, SHUFFLED, OWNERS };
+
+/* The ways in which a store that closes its array keeps clear of races. */
+enum writer { ONE_LANE, LEADERS, COMPACTED, COLLIDING };
+
+static const struct lw_type word = {LW_U32, 1};
+
+struct access {
+  struct lw_form form;
+  struct lw_array *array;
+  struct lw_phase phase;
+  unsigned grain; /* the cell is a multiple of this */
+  struct lw_operand guard;
+};
+
+bool lw_commutes(struct lw_form form) {
+  enum {
+    COMMUTATIVE = LW_BIT(LW_FN_ADD) | LW_BIT(LW_FN_SUB) | LW_BIT(LW_FN_MIN) | LW_BIT(LW_FN_MAX) |
+                  LW_BIT(LW_FN_AND) | LW_BIT(LW_FN_OR) | LW_BIT(LW_FN_XOR)
+  };
+  return lw_is(form.type.scalar, LW_INTEGERS) && (COMMUTATIVE & LW_BIT(form.fn));
+}
+
+static struct lw_operand scaled(struct lw_builder *b, struct lw_operand value, unsigned factor,
+                                unsigned offset) {
+  if (value.literal)
+    return lw_number(value.bits * factor + offset);
+  if (factor > 1)
+    value = lw_compute(b, LW_OP_MUL, value, lw_number(factor));
+  return offset ? lw_compute(b, LW_OP_ADD, value, lw_number(offset)) : value;
+}
+
+/* Whether what is now written to shared memory can still be read by other lanes. */
+static bool can_be_read_back(const struct lw_builder *b) {
+  return !b->now.leaving && !(b->now.frame.last && b->now.frame.truth != LW_SAME_IN_GROUP);
+}
+
+static struct lw_phase draw_phase(struct lw_builder *b, struct lw_form form) {
+  bool private = form.storage == LW_SHARED && !can_be_read_back(b);
+  if (form.op == LW_OP_ATOMIC) {
+    if (lw_commutes(form) && !private && (b->now.frame.quiet || lw_chance(b->random, 40)))
+      return (struct lw_phase){LW_BLIND, form.fn};
+    return (struct lw_phase){.use = LW_WATCHED};
+  }
+  bool writes = lw_has(form.op, LW_WRITES);
+  if (!writes && lw_chance(b->random, 70))
+    return (struct lw_phase){.use = LW_READ_ONLY};
+  if (writes && !private && !b->now.frame.repeats && lw_chance(b->random, 45))
+    return (struct lw_phase){.use = LW_CLOSED};
+  return (struct lw_phase){LW_OWNED, lw_chance(b->random, 30) ? 0 : lw_below(b->random, OWNERS)};
+}
+
+/* What an array holds at first, and what atomics bring to it. */
+static struct lw_recipe contents(struct lw_builder *b, struct lw_form form) {
+  if (form.fn == LW_FN_CAS)
+    return (struct lw_recipe){.flavour = LW_TIES};
+  if ((form.fn == LW_FN_INC || form.fn == LW_FN_DEC) && lw_chance(b->random, 70))
+    return (struct lw_recipe){.flavour = LW_BELOW, .limit = 8};
+  if ((form.fn == LW_FN_AND || form.fn == LW_FN_OR) && lw_chance(b->random, 70))
+    return (struct lw_recipe){.flavour = form.fn == LW_FN_OR ? LW_FEW_SET : LW_FEW_CLEAR};
+  return lw_any_recipe(b, form.type.scalar);
+}
+
+/* Starts an unset array as kernels do: each of the first lanes stores to one cell. */
+static void clear(struct lw_builder *b, struct lw_array *array, struct lw_operand value) {
+  struct lw_operand id = lw_place(b, LW_OP_LOCAL_ID);
+  struct lw_step step = {.op = LW_OP_SCATTER, .operand = {lw_use(array->variable), id, value}};
+  if (array->cells < b->lanes)
+    step.guard = lw_compute(b, array->cells > 1 ? LW_OP_LT : LW_OP_EQ, id,
+                            lw_number(array->cells > 1 ? array->cells : 0));
+  lw_claim(b, array, (struct lw_phase){.use = array->span ? LW_OWNED : LW_CLOSED});
+  lw_put(b, step);
+}
+
+static struct lw_array plan_array(struct lw_builder *b, const struct access *access) {
+  static const unsigned few[] = {1, 1, 2, 3, 4, 8, 17, 33};
+  struct lw_form form = access->form;
+  struct lw_array plan = {.cells = form.type.length * LW_ONE_OF(b->random, few)};
+  if (access->phase.use == LW_OWNED || lw_chance(b->random, form.op == LW_OP_ATOMIC ? 25 : 55)) {
+    plan.span = form.type.length + (lw_chance(b->random, 15) ? lw_between(b->random, 1, 2) : 0);
+    plan.margin = lw_chance(b->random, 40) ? lw_between(b->random, 1, 4) : 0;
+    plan.cells = b->lanes * plan.span + 2 * plan.margin;
+  }
+  bool stores = access->phase.use == LW_OWNED || access->phase.use == LW_CLOSED;
+  plan.sliced =
+      form.storage != LW_SHARED && b->c->groups > 1 && (stores || lw_chance(b->random, 25));
+  plan.contested = access->phase.use == LW_CLOSED && b->dialect->colliding_stores &&
+                   form.type.length == 1 && lw_chance(b->random, 50);
+  return plan;
+}
+
+static struct lw_array *new_array(struct lw_builder *b, const struct access *access) {
+  struct lw_form form = access->form;
+  struct lw_array plan = plan_array(b, access);
+  struct lw_variable variable = {"cells", form.storage, lw_scalar_type(form.type.scalar), 1,
+                                 .extent = {plan.cells * (plan.sliced ? b->c->groups : 1)}};
+  struct lw_facts facts = {.recipe = contents(b, form)};
+  if (lw_is(form.type.scalar, LW_FLOATS) || lw_chance(b->random, 15))
+    facts.trust = LW_LIKELY;
+  if (form.storage != LW_SHARED || !lw_has(form.op, LW_WRITES) || lw_chance(b->random, 35))
+    return lw_new_array(b, variable, facts, plan);
+
+  struct lw_operand first = lw_draw_literal(b, form.type.scalar, facts.recipe);
+  bool unset = plan.cells <= b->lanes && !b->now.frame.depth && !b->now.leaving &&
+               b->repertoire->wanted[LW_OP_SCATTER] && lw_chance(b->random, 60);
+  facts.recipe.flavour = LW_NO_RECIPE;
+  if (!unset)
+    lw_set_data(&variable, &first.bits, 1);
+  struct lw_array *array = lw_new_array(b, variable, facts, plan);
+  if (array && unset)
+    clear(b, array, first);
+  return array;
+}
+
+static bool suits(const struct lw_builder *b, const struct lw_array *array,
+                  const struct access *access) {
+  const struct lw_variable *variable = &b->c->variables[array->variable];
+  struct lw_form form = access->form;
+  unsigned room = access->phase.use == LW_OWNED ? array->span : array->cells;
+  return variable->storage == form.storage && variable->type.scalar == form.type.scalar &&
+         form.type.length <= room && b->facts[array->variable].trust != LW_DOUBTFUL &&
+         !(array->contested && (form.op == LW_OP_ATOMIC || form.type.length > 1)) &&
+         lw_admits(b, array, access->phase);
+}
+
+/* Prefers an array that the case has, so that the same memory is read and written. */
+static void find_array(struct lw_builder *b, struct access *access) {
+  for (unsigned i = b->now.array_count; i--;) {
+    struct access candidate = *access;
+    candidate.array = &b->now.arrays[i];
+    if (candidate.array->phase.use == LW_OWNED && access->form.op != LW_OP_ATOMIC &&
+        (!suits(b, candidate.array, access) || lw_chance(b->random, 30)))
+      candidate.phase = candidate.array->phase;
+    if (suits(b, candidate.array, &candidate) && lw_chance(b->random, 90)) {
+      *access = candidate;
+      return;
+    }
+  }
+  access->array = new_array(b, access);
+}
+
+static struct lw_operand own_slot(struct lw_builder *b, enum owner owner) {
+  struct lw_knowledge *now = &b->now;
+  if (owner == SHUFFLED) {
+    if (!now->permutation)
+      now->permutation =
+          lw_new_input(b, LW_INPUT, word, (struct lw_recipe){.flavour = LW_PERMUTATION});
+    return lw_use(now->permutation);
+  }
+  struct lw_operand id = lw_place(b, LW_OP_LOCAL_ID);
+  if (owner != ROTATED)
+    return owner == IN_ORDER ? id : lw_compute(b, LW_OP_SUB, lw_number(b->lanes - 1), id);
+  if (!now->rotation)
+    now->rotation = lw_new_input(b, LW_UNIFORM, word,
+                                 (struct lw_recipe){.flavour = LW_BELOW, .limit = b->lanes});
+  id = lw_compute(b, LW_OP_ADD, id, lw_use(now->rotation));
+  return lw_compute(b, LW_OP_REM, id, lw_number(b->lanes));
+}
+
+static struct lw_operand cell_of_slot(struct lw_builder *b, struct access *access,
+                                      struct lw_operand slot) {
+  const struct lw_array *array = access->array;
+  unsigned offset = array->margin + lw_below(b->random, array->span - access->form.type.length + 1);
+  access->grain = array->span | offset;
+  return scaled(b, slot, array->span, offset);
+}
+
+/* Any cell. At times some lanes' indices are out of range, and the guard keeps those lanes out. */
+static struct lw_operand any_cell(struct lw_builder *b, struct access *access) {
+  unsigned length = access->form.type.length;
+  access->grain = lw_chance(b->random, 50) ? length : 1;
+  unsigned places = (access->array->cells - length) / access->grain + 1;
+  bool overrun =
+      !lw_present(access->guard) && b->mix->with[LW_WITH_GUARDS] && lw_chance(b->random, 10);
+  struct lw_operand place = lw_index(b, places + (overrun ? places / 2 + 1 : 0), LW_VARYING);
+  if (overrun && place.literal)
+    place.bits %= places;
+  else if (overrun)
+    access->guard = lw_compute(b, LW_OP_LT, place, lw_number(places));
+  return scaled(b, place, access->grain, 0);
+}
+
+static enum writer draw_writer(struct lw_builder *b, const struct access *access) {
+  struct lw_form scan = {LW_OP_SCAN_EXCLUSIVE, LW_FN_ADD, LW_SCOPE_GROUP, .type = word};
+  bool roomy = access->form.type.length <= access->array->span;
+  if (access->array->contested)
+    return COLLIDING;
+  if (roomy && lw_whole_group(b) && b->mix->ops[scan.op] && lw_offers(b->repertoire, scan) &&
+      lw_chance(b->random, 50))
+    return COMPACTED;
+  bool leaders = roomy && b->mix->with[LW_WITH_SUBGROUP_PLACES] && lw_can(b, LW_OP_LANE_ID, LW_U32);
+  return leaders && lw_chance(b->random, 50) ? LEADERS : ONE_LANE;
+}
+
+/* The cell of a store that closes its array. The guard becomes what keeps the writers apart. */
+static struct lw_operand written_cell(struct lw_builder *b, struct access *access) {
+  enum writer writer = draw_writer(b, access);
+  if (writer == COMPACTED) {
+    access->guard = lw_draw_condition(b, LW_VARYING);
+    struct lw_step scan = {LW_OP_SCAN_EXCLUSIVE, LW_FN_ADD, LW_SCOPE_GROUP,
+                           .operand = {lw_convert(b, access->guard, word)}};
+    return cell_of_slot(b, access, lw_put_value(b, scan));
+  }
+  if (writer == LEADERS) {
+    access->guard = lw_compute(b, LW_OP_EQ, lw_place(b, LW_OP_LANE_ID), lw_number(0));
+    return cell_of_slot(b, access, lw_place(b, LW_OP_SUBGROUP_ID));
+  }
+  if (writer == ONE_LANE && lw_chance(b->random, 50)) {
+    struct lw_operand chosen = lw_index(b, b->lanes, LW_SAME_IN_GROUP);
+    access->guard = lw_compute(b, LW_OP_EQ, lw_place(b, LW_OP_LOCAL_ID), chosen);
+  } else if (writer == ONE_LANE) {
+    struct lw_operand slot = own_slot(b, SHUFFLED);
+    access->guard = lw_compute(b, LW_OP_EQ, slot, lw_number(lw_below(b->random, b->lanes)));
+  }
+  return any_cell(b, access);
+}
+
+/* Sets the step's array, index, guard and alignment. */
+static void address(struct lw_builder *b, struct access *access, struct lw_operand cell,
+                    struct lw_step *step) {
+  const struct lw_array *array = access->array;
+  unsigned bytes = lw_bytes(access->form.type.scalar);
+  if (array->sliced)
+    cell = lw_compute(b, LW_OP_ADD, cell, scaled(b, lw_place(b, LW_OP_GROUP_ID), array->cells, 0));
+  if (lw_has(step->op, LW_BYTE_OFFSET)) {
+    cell = scaled(b, cell, bytes, 0);
+    if (lw_chance(b->random, 60))
+      step->alignment = LW_MIN(bytes * (access->grain & -access->grain), LW_REGION_ALIGNMENT);
+  }
+  step->operand[0] = lw_use(array->variable);
+  step->operand[1] = cell;
+  step->guard = access->guard;
+}
+
+static void put_subgroup_barrier(struct lw_builder *b) {
+  lw_put(b, (struct lw_step){.op = LW_OP_BARRIER, .scope = LW_SCOPE_SUBGROUP});
+}
+
+/* The slot of some lane of this subgroup, which may be read between two subgroup barriers. Absent
+ * if there is no way to learn it. */
+static struct lw_operand peer_slot(struct lw_builder *b, struct lw_operand slot) {
+  enum lw_op op = b->mix->ops[LW_OP_SHUFFLE] ? LW_OP_SHUFFLE : LW_OP_BROADCAST;
+  if (!lw_whole_subgroup(b) || !b->mix->ops[op] || !lw_can(b, op, LW_U32))
+    return (struct lw_operand){0};
+  struct lw_operand lane =
+      lw_index(b, b->expected_width, op == LW_OP_SHUFFLE ? LW_VARYING : LW_SAME_IN_SUBGROUP);
+  lane = lw_compute(b, LW_OP_REM, lane, lw_place(b, LW_OP_SUBGROUP_SIZE));
+  return lw_compute(b, op, slot, lane);
+}
+
+static void put_gather(struct lw_builder *b, const struct access *access, struct lw_step step) {
+  struct lw_type type = access->form.type;
+  bool masked = lw_present(step.guard);
+  if (type.length > 1)
+    step.wanted = type;
+  if (masked && lw_chance(b->random, 85))
+    step.operand[2] = lw_data(b, type, lw_any_recipe(b, type.scalar), LW_LIKELY);
+  lw_claim(b, access->array, access->phase);
+  struct lw_operand result = lw_put_value(b, step);
+  if (masked && !lw_present(step.operand[2]))
+    lw_doubt(b, result, LW_DOUBTFUL);
+  if (access->array->contested) {
+    lw_observe(b, result);
+    lw_remember(b, result);
+  } else {
+    lw_offer(b, result);
+  }
+}
+
+static void put_write(struct lw_builder *b, const struct access *access, struct lw_step step) {
+  struct lw_array *array = access->array;
+  struct lw_type type = access->form.type;
+  enum lw_trust trust = step.op == LW_OP_ATOMIC && !lw_is(type.scalar, LW_FLOATS)
+                            ? LW_SURE
+                            : b->facts[array->variable].trust;
+  struct lw_recipe recipe = contents(b, access->form);
+  step.operand[2] = lw_data(b, type, recipe, trust);
+  if (step.fn == LW_FN_CAS)
+    step.operand[3] = lw_data(b, type, recipe, trust);
+  lw_claim(b, array, access->phase);
+  array->unread = access->form.storage == LW_SHARED;
+  if (access->phase.use != LW_WATCHED) {
+    lw_put(b, step);
+    return;
+  }
+  struct lw_operand old = lw_put_value(b, step);
+  lw_observe(b, old);
+  if (lw_present(step.guard))
+    lw_doubt(b, old, LW_DOUBTFUL);
+  else
+    lw_remember(b, old);
+}
+
+static void put_access(struct lw_builder *b, struct access *access) {
+  bool writes = lw_has(access->form.op, LW_WRITES);
+  struct lw_operand peer = {0};
+  struct lw_operand cell;
+  if (access->phase.use == LW_OWNED) {
+    struct lw_operand slot = own_slot(b, access->phase.key);
+    if (!writes && access->array->phase.use == LW_OWNED && lw_chance(b->random, 60))
+      peer = peer_slot(b, slot);
+    cell = cell_of_slot(b, access, lw_present(peer) ? peer : slot);
+  } else {
+    cell = access->phase.use == LW_CLOSED ? written_cell(b, access) : any_cell(b, access);
+  }
+  struct lw_step step = lw_step_of(access->form);
+  address(b, access, cell, &step);
+  if (lw_present(peer))
+    put_subgroup_barrier(b);
+  (writes ? put_write : put_gather)(b, access, step);
+  if (lw_present(peer))
+    put_subgroup_barrier(b);
+}
+
+void lw_add_access(struct lw_builder *b, struct lw_form form) {
+  struct access access = {.form = form, .phase = draw_phase(b, form)};
+  find_array(b, &access);
+  if (!access.array)
+    return;
+  if (b->mix->with[LW_WITH_GUARDS] && lw_chance(b->random, 35) &&
+      (access.phase.use != LW_CLOSED || access.array->contested))
+    access.guard = lw_draw_condition(b, LW_VARYING);
+  put_access(b, &access);
+}
+
+static void observe_array(struct lw_builder *b, unsigned index) {
+  struct lw_array *array = &b->now.arrays[index];
+  lw_require(b, lw_whole_group(b));
+  lw_claim(b, array, (struct lw_phase){.use = LW_READ_ONLY});
+  lw_observe(b, lw_use(array->variable));
+}
+
+static void gather_array(struct lw_builder *b, unsigned index) {
+  struct lw_array *array = &b->now.arrays[index];
+  struct access access = {
+      .form = {LW_OP_GATHER, .type = b->c->variables[array->variable].type, .storage = LW_SHARED},
+      .array = array,
+      .phase = {.use = LW_READ_ONLY}};
+  if (!lw_admits(b, array, access.phase) && array->phase.use == LW_OWNED)
+    access.phase = array->phase;
+  put_access(b, &access);
+}
+
+void lw_read_back(struct lw_builder *b, unsigned quota) {
+  (void)quota;
+  for (unsigned i = 0; i < b->now.array_count; i++) {
+    if (!b->now.arrays[i].unread)
+      continue;
+    bool gathers = b->mix->ops[LW_OP_GATHER] && lw_chance(b->random, 30);
+    if ((gathers && lw_try_statement(b, gather_array, i)) ||
+        lw_try_statement(b, observe_array, i) || lw_try_statement(b, gather_array, i))
+      b->now.arrays[i].unread = false;
+  }
+}

@@ -1,0 +1,98 @@
+/* Draws a batch's mix. The weights follow how often reports of real bugs needed each thing. */
+#include "fuzz/generator/mix.h"
+
+static const unsigned family_weights[] = {
+    [LW_FAMILY_QUERY] = 6, [LW_FAMILY_VOTE] = 16,   [LW_FAMILY_MOVE] = 22,
+    [LW_FAMILY_FOLD] = 28, [LW_FAMILY_MEMORY] = 30, [LW_FAMILY_TILE] = 1,
+};
+
+static const unsigned statement_weights[LW_STATEMENTS] = {
+    [LW_DO_OPERATION] = 100, [LW_DO_IF] = 18,       [LW_DO_SWITCH] = 3, [LW_DO_LOOP] = 6,
+    [LW_DO_CALL] = 4,        [LW_DO_JUMP] = 20,     [LW_DO_EXIT] = 6,   [LW_DO_LEAVE] = 3,
+    [LW_DO_BARRIER] = 5,     [LW_DO_READ_BACK] = 3, [LW_DO_MARK] = 3,
+};
+
+/* The percentage of batches that have each feature. */
+static const unsigned feature_shares[LW_FEATURES] = {
+    [LW_WITH_DIVERGENCE] = 85,      [LW_WITH_DEAD_CODE] = 50,     [LW_WITH_SUBGROUP_PLACES] = 70,
+    [LW_WITH_GUARDS] = 70,          [LW_WITH_ARITHMETIC] = 70,    [LW_WITH_SPECIAL_FLOATS] = 60,
+    [LW_WITH_STRAY_LANES] = 50,     [LW_WITH_RAGGED_SHAPES] = 80, [LW_WITH_ROWS] = 65,
+    [LW_WITH_REQUIRED_WIDTHS] = 70, [LW_WITH_GROUPS] = 45,        [LW_WITH_LAUNCHES] = 30,
+    [LW_WITH_BARE_KERNELS] = 50,
+};
+
+/* How a set of alternatives is thinned: each stays with this chance, as a percentage. */
+struct sieve {
+  struct lw_random *random;
+  unsigned kept;
+};
+
+static struct sieve new_sieve(struct lw_random *random, bool whole, unsigned harshest) {
+  unsigned kept = lw_between(random, harshest, 120);
+  return (struct sieve){random, whole ? 100 : kept};
+}
+
+/* Nothing, or the weight at one, two or four times its worth. */
+static unsigned sift(struct sieve sieve, unsigned weight) {
+  static const unsigned factors[] = {1, 1, 1, 2, 2, 4};
+  unsigned factor = LW_ONE_OF(sieve.random, factors);
+  return lw_chance(sieve.random, sieve.kept) ? weight * factor : 0;
+}
+
+static void sift_parts(struct sieve sieve, unsigned *weights, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    weights[i] = 1 + sift(sieve, LW_USUAL_WEIGHT);
+}
+
+/* The operations of a family share its weight, however many of them the device has. */
+static bool draw_ops(struct lw_mix *mix, const struct lw_repertoire *repertoire, bool whole,
+                     struct lw_random *random) {
+  unsigned members[LW_COUNT(family_weights)] = {0};
+  unsigned weights[LW_COUNT(family_weights)];
+  struct sieve sieve = new_sieve(random, whole, 30);
+  for (size_t family = 0; family < LW_COUNT(weights); family++)
+    weights[family] = sift(sieve, 1000 * family_weights[family]);
+  for (enum lw_op op = 0; op < LW_OPS; op++)
+    if (repertoire->wanted[op])
+      members[lw_ops[op].family]++;
+
+  bool some = false;
+  sieve = new_sieve(random, whole, 25);
+  for (enum lw_op op = 0; op < LW_OPS; op++) {
+    enum lw_family family = lw_ops[op].family;
+    unsigned variety = op == LW_OP_ATOMIC ? 3 : lw_has(op, LW_BYTE_OFFSET) ? 1 : 2;
+    mix->ops[op] =
+        repertoire->wanted[op] ? sift(sieve, variety * weights[family] / members[family]) : 0;
+    some |= mix->ops[op] && family != LW_FAMILY_QUERY && family != LW_FAMILY_TILE;
+  }
+  return some;
+}
+
+static void draw_parts(struct lw_mix *mix, bool whole, struct lw_random *random) {
+  sift_parts(new_sieve(random, whole, 20), mix->scalars, LW_COUNT(mix->scalars));
+  sift_parts(new_sieve(random, whole, 30), mix->fns, LW_COUNT(mix->fns));
+  sift_parts(new_sieve(random, whole, 40), mix->spellings, LW_COUNT(mix->spellings));
+  sift_parts(new_sieve(random, whole, 50), mix->scopes, LW_COUNT(mix->scopes));
+  sift_parts(new_sieve(random, whole, 50), mix->storages, LW_COUNT(mix->storages));
+  mix->storages[LW_SHARED] *= 4;
+  mix->vectors = sift((struct sieve){random, whole ? 100 : 50}, LW_USUAL_WEIGHT / 32);
+}
+
+void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
+                 struct lw_random random, bool whole) {
+  mix->chained = lw_between(&random, 15, 70);
+  mix->observed = lw_between(&random, 0, 50);
+  for (enum lw_feature feature = 0; feature < LW_FEATURES; feature++)
+    mix->with[feature] = lw_chance(&random, feature_shares[feature]) || whole;
+
+  struct sieve sieve = new_sieve(&random, whole, 40);
+  for (enum lw_statement statement = 0; statement < LW_STATEMENTS; statement++)
+    mix->statements[statement] = sift(sieve, statement_weights[statement]);
+  mix->statements[LW_DO_OPERATION] = 2 * statement_weights[LW_DO_OPERATION];
+
+  draw_parts(mix, whole, &random);
+  enum { THINNED_DRAWS = 4 };
+  for (unsigned i = 0; i <= THINNED_DRAWS; i++)
+    if (draw_ops(mix, repertoire, whole || i == THINNED_DRAWS, &random))
+      break;
+}

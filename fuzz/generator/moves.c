@@ -1,0 +1,192 @@
+/* Broadcasts and shuffles. A lane whose source is absent or inactive gets an unspecified value, so
+ * most moves are followed, as in real code, by a `select` that keeps such a lane's own value. */
+#include "fuzz/generator/builder.h"
+
+enum { QUAD = 4 };
+
+static const struct lw_operand nothing;
+
+static bool is_quad(enum lw_op op) { return op == LW_OP_QUAD_BROADCAST || op == LW_OP_QUAD_SWAP; }
+
+static bool is_fill(enum lw_op op) { return lw_operand_letter(op, 2); }
+
+/* Whether every lane of every subgroup is there, and takes part. */
+static bool all_present(const struct lw_builder *b) {
+  return lw_whole_subgroup(b) && b->dialect->fixed_mapping && b->width && b->lanes % b->width == 0;
+}
+
+/* The lanes among which the step moves values, if that is known; else 0. */
+static unsigned reach_of(const struct lw_builder *b, const struct lw_step *step) {
+  return is_quad(step->op) ? QUAD : step->segment ? step->segment : b->width;
+}
+
+static enum lw_spread operand_spread(const struct lw_builder *b, enum lw_op op) {
+  bool uniform = b->dialect->uniform_delta && op != LW_OP_SHUFFLE;
+  if (op == LW_OP_ROTATE || op == LW_OP_QUAD_BROADCAST)
+    uniform = b->dialect->uniform_source;
+  return uniform ? LW_SAME_IN_SUBGROUP : LW_VARYING;
+}
+
+/* Both must hold; either may be absent, which means true. */
+static struct lw_operand both(struct lw_builder *b, struct lw_operand first,
+                              struct lw_operand second) {
+  if (!lw_present(first) || !lw_present(second))
+    return lw_present(first) ? first : second;
+  return lw_compute(b, LW_OP_AND, first, second);
+}
+
+/* The source's position in the segment. `inside` says whether there is one, unless that is sure. */
+static struct lw_operand position_read(struct lw_builder *b, const struct lw_step *step,
+                                       struct lw_operand own, struct lw_operand size,
+                                       struct lw_operand *inside) {
+  struct lw_operand operand = step->operand[1];
+  struct lw_operand position = operand;
+  bool upward = step->op == LW_OP_SHUFFLE_UP || step->op == LW_OP_SHUFFLE_UP_FILL;
+  bool relative = upward || step->op == LW_OP_SHUFFLE_DOWN;
+  if (step->op == LW_OP_SHUFFLE_UP_FILL)
+    own = lw_compute(b, LW_OP_ADD, own, size);
+  if (step->op == LW_OP_SHUFFLE_XOR || step->op == LW_OP_QUAD_SWAP)
+    position = lw_compute(b, LW_OP_XOR, own, operand);
+  else if (relative || is_fill(step->op) || step->op == LW_OP_ROTATE)
+    position = lw_compute(b, upward ? LW_OP_SUB : LW_OP_ADD, own, operand);
+
+  if (is_fill(step->op) && !size.literal)
+    *inside = lw_compute(b, LW_OP_LE, operand, size);
+  if (is_fill(step->op) || step->op == LW_OP_ROTATE)
+    return lw_compute(b, LW_OP_REM, position, size);
+  if (relative || !size.literal)
+    *inside = lw_compute(b, LW_OP_LT, position, size);
+  return position;
+}
+
+/* Whether a lane exists and takes part; absent if that is sure. */
+static struct lw_operand takes_part(struct lw_builder *b, struct lw_operand lane) {
+  if (all_present(b))
+    return nothing;
+  struct lw_operand exists = lw_compute(b, LW_OP_LT, lane, lw_place(b, LW_OP_SUBGROUP_SIZE));
+  if (lw_whole_subgroup(b))
+    return exists;
+  struct lw_operand active = lw_compute(b, LW_OP_BALLOT, lw_literal(LW_BOOL, true), nothing);
+  lane = lw_select(b, exists, lane, lw_number(0));
+  struct lw_operand bit = lw_compute(b, LW_OP_BALLOT_BIT, active, lane);
+  if (!b->dialect->reconverges) /* the move may meet other lanes than the ballot did */
+    lw_doubt(b, bit, LW_LIKELY);
+  return both(b, exists, bit);
+}
+
+/* Whether the step's result is specified, given an operand within its reach; absent if sure. */
+static struct lw_operand has_source(struct lw_builder *b, const struct lw_step *step) {
+  if (step->op == LW_OP_BROADCAST)
+    return lw_whole_subgroup(b) ? nothing : takes_part(b, step->operand[1]);
+  unsigned reach = reach_of(b, step);
+  bool segmented = reach != b->width;
+  struct lw_operand size = reach ? lw_number(reach) : lw_place(b, LW_OP_SUBGROUP_WIDTH);
+  struct lw_operand lane = lw_place(b, LW_OP_LANE_ID);
+  struct lw_operand own = segmented ? lw_compute(b, LW_OP_REM, lane, size) : lane;
+  struct lw_operand inside = nothing;
+  struct lw_operand source = position_read(b, step, own, size, &inside);
+  bool keeps_own = b->dialect->edge != LW_EDGE_UNSPECIFIED &&
+                   (step->op == LW_OP_SHUFFLE_UP || step->op == LW_OP_SHUFFLE_DOWN);
+  if (keeps_own) {
+    source = lw_select(b, inside, source, own);
+    inside = nothing;
+  }
+  if (segmented)
+    source = lw_compute(b, LW_OP_ADD, lw_compute(b, LW_OP_SUB, lane, own), source);
+  struct lw_operand present = takes_part(b, source);
+  return both(b, inside, present);
+}
+
+static bool can_guard(const struct lw_builder *b) {
+  return lw_whole_subgroup(b) ||
+         (lw_can(b, LW_OP_BALLOT, LW_BOOL) && lw_can(b, LW_OP_BALLOT_BIT, LW_MASK));
+}
+
+static void offer_moved(struct lw_builder *b, const struct lw_step *step, struct lw_operand moved) {
+  struct lw_facts *facts = lw_facts(b, moved);
+  uint64_t halves = lw_facts(b, step->operand[0])->halves;
+  uint64_t filled = is_fill(step->op) ? lw_facts(b, step->operand[2])->halves : halves;
+  facts->halves = halves && filled ? LW_MAX(halves, filled) : 0;
+  lw_offer(b, moved);
+}
+
+/* Adds the step, and guards its result unless `stray` or at times to leave the step bare. */
+static void put_guarded(struct lw_builder *b, struct lw_step step, bool stray) {
+  bool wraps =
+      b->dialect->edge == LW_EDGE_WRAP && !(stray && (is_fill(step.op) || is_quad(step.op)));
+  bool sure = all_present(b) && wraps;
+  bool guarded = !sure && !stray && can_guard(b) && lw_chance(b->random, 80);
+  struct lw_operand specified = guarded ? has_source(b, &step) : nothing;
+  struct lw_operand moved = lw_put_value(b, step);
+  if (!sure && !guarded)
+    lw_doubt(b, moved, LW_DOUBTFUL);
+  if (lw_present(specified))
+    moved = lw_select(b, specified, moved, step.operand[0]);
+  offer_moved(b, &step, moved);
+}
+
+/* A literal lane that a subgroup may lack: the step runs only in those that have it. */
+static void broadcast_if_present(struct lw_builder *b, struct lw_step step) {
+  struct lw_operand moved = lw_compute(b, LW_OP_COPY, step.operand[0], nothing);
+  struct lw_operand size = lw_place(b, LW_OP_SUBGROUP_SIZE);
+  struct lw_operand exists = lw_compute(b, LW_OP_LT, step.operand[1], size);
+  lw_facts(b, moved)->spread = LW_VARYING;
+  step.result = moved.variable;
+  lw_put(b, (struct lw_step){.op = LW_OP_IF, .operand = {exists}});
+  lw_put(b, step);
+  lw_put(b, (struct lw_step){.op = LW_OP_END});
+  offer_moved(b, &step, moved);
+}
+
+/* Naming a lane that does not exist can be undefined, not just unspecified. */
+static void add_broadcast(struct lw_builder *b, struct lw_step step) {
+  struct lw_operand lane = lw_index(b, LW_MIN(b->expected_width, b->lanes), LW_SAME_IN_SUBGROUP);
+  bool fixed = b->dialect->fixed_mapping && b->width;
+  unsigned shortest = fixed ? (b->lanes - 1) % b->width + 1 : 1;
+  bool exists = lane.literal ? lane.bits < shortest : fixed && shortest == lw_widest(b);
+  step.operand[1] = lane;
+  if (!exists && lane.literal && lw_whole_subgroup(b)) {
+    broadcast_if_present(b, step);
+    return;
+  }
+  if (!exists)
+    step.operand[1] = lw_compute(b, LW_OP_REM, lane, lw_place(b, LW_OP_SUBGROUP_SIZE));
+  if (lw_whole_subgroup(b))
+    offer_moved(b, &step, lw_put_value(b, step));
+  else
+    put_guarded(b, step, false);
+}
+
+static void add_shuffle(struct lw_builder *b, struct lw_step step) {
+  unsigned reach = reach_of(b, &step) ? reach_of(b, &step) : b->expected_width;
+  bool stray = b->mix->with[LW_WITH_STRAY_LANES] && !is_quad(step.op) && lw_chance(b->random, 15);
+  unsigned limit = LW_MIN(reach, b->lanes + 1);
+  if (stray)
+    limit = (lw_chance(b->random, 50) ? reach : b->expected_width) * 2 + 2;
+  else if (step.op != LW_OP_SHUFFLE && lw_chance(b->random, 40))
+    limit = LW_MIN(limit, QUAD);
+  if (step.op == LW_OP_QUAD_SWAP)
+    step.operand[1] = lw_number(lw_between(b->random, 1, 3));
+  else
+    step.operand[1] = lw_index(b, limit, operand_spread(b, step.op));
+  if (stray && step.op == LW_OP_ROTATE && lw_chance(b->random, 60))
+    step.operand[1] = lw_compute(b, LW_OP_SUB, lw_number(0), step.operand[1]);
+  put_guarded(b, step, stray);
+}
+
+void lw_add_move(struct lw_builder *b, struct lw_form form) {
+  struct lw_step step = lw_step_of(form);
+  struct lw_recipe recipe = lw_any_recipe(b, form.type.scalar);
+  step.operand[0] = lw_data(b, form.type, recipe, LW_LIKELY);
+  if (is_fill(form.op))
+    step.operand[2] = lw_data(b, form.type, recipe, LW_LIKELY);
+  if (form.scope == LW_SCOPE_GROUP)
+    step.operand[1] = lw_index(b, b->lanes, LW_SAME_IN_GROUP);
+
+  if (form.scope == LW_SCOPE_GROUP || form.op == LW_OP_BROADCAST_FIRST)
+    offer_moved(b, &step, lw_put_value(b, step));
+  else if (form.op == LW_OP_BROADCAST)
+    add_broadcast(b, step);
+  else
+    add_shuffle(b, step);
+}

@@ -1,0 +1,261 @@
+/* Draws inputs. Each run of values first draws a style, so one kernel meets many kinds of data, and
+ * then costs one multiplication a value. Bits above a scalar's size are dropped by the caller. */
+#include "fuzz/generator/recipe.h"
+
+#include "fuzz/generate.h"
+#include "sim/real.h"
+
+#include <stdlib.h>
+
+/* A run of values being drawn. Value i comes from lw_noise(key, i). */
+struct run {
+  enum lw_scalar scalar;
+  struct lw_random *random;
+  uint64_t key;
+  uint64_t *restrict values;
+  size_t count;
+};
+
+#define EACH_VALUE(run, expression)                                                                \
+  for (size_t i = 0; i < (run).count; i++) {                                                       \
+    uint64_t noise = lw_noise((run).key, i);                                                       \
+    (run).values[i] = (expression);                                                                \
+  }
+
+/* Random bits where `free` has ones, added to `base`. */
+static void vary(struct run run, uint64_t free, uint64_t base) {
+  EACH_VALUE(run, (noise & free) + base)
+}
+
+static void deal(struct run run, const uint64_t *choices, size_t count) {
+  EACH_VALUE(run, choices[((noise >> 32) * count) >> 32])
+}
+
+/* Gives one lane, often the first or the last, a value unlike the rest. */
+static void single_out(struct run run, uint64_t value) {
+  size_t any = lw_below(run.random, run.count);
+  const size_t lanes[] = {0, run.count - 1, any, any};
+  run.values[LW_ONE_OF(run.random, lanes)] = value;
+}
+
+static void draw_telling(struct run run) {
+  uint64_t top = lw_top_bit(run.scalar);
+  uint64_t half = UINT64_C(1) << (lw_bits(run.scalar) / 2);
+  uint64_t any = lw_draw(run.random);
+  const uint64_t limits[] = {0, 1, -1, top, top - 1, top + 1, half, half - 1};
+  const uint64_t styles[][2] = {
+      {-1, 0},        {-1, 0},         {-1, 0},      {7, 1},   {15, -8},
+      {top - 1, top}, {top - 1, 0},    {7, top - 4}, {7, -8},  {7, half - 4},
+      {-half, any},   {half - 1, any}, {top | 3, 0}, {0, any},
+  };
+  size_t style = lw_below(run.random, LW_COUNT(styles) + 2);
+  if (style < LW_COUNT(styles))
+    vary(run, styles[style][0], styles[style][1]);
+  else
+    deal(run, limits, LW_COUNT(limits));
+  if (lw_chance(run.random, 25))
+    single_out(run, LW_ONE_OF(run.random, limits));
+}
+
+/* One bit in each of a share of the lanes; with `flip` all ones, every bit but that one. */
+static void draw_few(struct run run, uint64_t flip) {
+  unsigned last_bit = lw_bits(run.scalar) - 1;
+  uint64_t share = UINT64_MAX >> lw_below(run.random, 6);
+  EACH_VALUE(run, (uint64_t)(noise <= share) << (noise & last_bit) ^ flip)
+}
+
+/* Which of the 64 lanes from `first` on are true, in pattern number `style`. */
+static uint64_t pattern(struct run run, unsigned style, size_t first, uint64_t pivot) {
+  static const uint64_t periods[] = {0x5555555555555555, 0x9249249249249249, 0x1111111111111111,
+                                     0x0f0f0f0f0f0f0f0f, 0x0101010101010101, 0x0000ffff0000ffff};
+  uint64_t noise = lw_noise(~run.key, first);
+  switch (style) {
+  case 0:
+    return 0;
+  case 1: /* a prefix of the group */
+    return pivot >= first + 64 ? UINT64_MAX : pivot < first ? 0 : ~(UINT64_MAX << (pivot - first));
+  case 2: /* one lane */
+    return pivot - first < 64 ? UINT64_C(1) << (pivot - first) : 0;
+  case 3:
+    return periods[run.key % LW_COUNT(periods)];
+  case 4: /* whole runs of 32 or of 8 */
+    return run.key & 1 ? (noise & 0x100000001) * 0xffffffff : (noise & periods[4]) * 0xff;
+  case 5:
+    return noise & lw_noise(noise, 1) & lw_noise(noise, 2);
+  default:
+    return noise;
+  }
+}
+
+static void draw_truths(struct run run) {
+  unsigned style = lw_below(run.random, 8);
+  uint64_t flip = lw_chance(run.random, 55) ? UINT64_MAX : 0;
+  uint64_t pivot = lw_below(run.random, run.count);
+  unsigned last_bit = lw_bits(run.scalar) - 1;
+  for (size_t first = 0; first < run.count; first += 64) {
+    uint64_t truths = pattern(run, style, first, pivot) ^ flip;
+    struct run part = {.key = run.key + first,
+                       .values = run.values + first,
+                       .count = LW_MIN(64, run.count - first)};
+    EACH_VALUE(part, ((truths >> i) & 1) << (noise & last_bit))
+  }
+}
+
+/* Any values, or crowded at either end of the range, or all the same. */
+static void draw_below(struct run run, uint64_t limit) {
+  const uint64_t spans[] = {limit, limit, limit, limit, limit, LW_MIN(limit, 4), LW_MIN(limit, 2),
+                            1};
+  uint64_t span = LW_ONE_OF(run.random, spans);
+  const uint64_t bases[] = {0, limit - span, lw_below(run.random, limit - span + 1)};
+  uint64_t base = LW_ONE_OF(run.random, bases);
+  EACH_VALUE(run, base + lw_scale(noise, span))
+}
+
+static void draw_permutation(struct run run) {
+  for (size_t i = 0; i < run.count; i++) {
+    size_t other = lw_scale(lw_noise(run.key, i), i + 1);
+    run.values[i] = other == i ? i : run.values[other];
+    run.values[other] = i;
+  }
+}
+
+/* Each line along the axis counts on from a start of its own, wrapping at the limit. */
+static void draw_distinct(struct run run, const struct lw_recipe *recipe) {
+  for (size_t i = 0; i < run.count; i++) {
+    size_t along = i / recipe->stride % recipe->extent;
+    uint64_t start = lw_scale(lw_noise(run.key, i - along * recipe->stride), recipe->limit);
+    run.values[i] = (start + along) % recipe->limit;
+  }
+}
+
+static void draw_halves(struct run run, uint64_t limit) {
+  uint64_t reach = lw_chance(run.random, 50) ? limit : LW_MIN(limit, 8);
+  unsigned signs = lw_below(run.random, 4); /* all negative, all positive, or else both */
+  int64_t least = signs == 1 ? 1 : -(int64_t)reach;
+  uint64_t span = signs < 2 ? reach : 2 * reach + 1;
+  EACH_VALUE(run, lw_real_bits(run.scalar, 0.5 * (least + (int64_t)lw_scale(noise, span))))
+}
+
+static void draw_factors(struct run run, uint64_t terms) {
+  const uint64_t sizes[] = {lw_real_bits(run.scalar, 2), lw_real_bits(run.scalar, 0.5),
+                            lw_real_bits(run.scalar, 1.5), lw_real_bits(run.scalar, 0.25)};
+  uint64_t one = lw_real_bits(run.scalar, 1);
+  uint64_t sign = lw_top_bit(run.scalar);
+  uint64_t share = UINT64_MAX / LW_MAX(terms / 4, 1);
+  EACH_VALUE(run, (noise <= share ? sizes[noise & 3] : one) | (noise & 4 ? sign : 0))
+}
+
+static void draw_rounding(struct run run) {
+  uint64_t signs = lw_chance(run.random, 50) ? lw_top_bit(run.scalar) : 0;
+  vary(run, signs | (4 * lw_least_normal(run.scalar) - 1), lw_real_bits(run.scalar, 0.25));
+}
+
+static void draw_special(struct run run) {
+  uint64_t sign = lw_top_bit(run.scalar);
+  uint64_t infinity = lw_infinity(run.scalar);
+  uint64_t nan = lw_quiet_nan(run.scalar);
+  uint64_t one = lw_real_bits(run.scalar, 1);
+  uint64_t normal = lw_least_normal(run.scalar);
+  const uint64_t specials[] = {
+      sign,
+      0,
+      one,
+      infinity,
+      sign | infinity,
+      sign | one,
+      infinity - 1,
+      sign | (infinity - 1),
+      normal,
+      normal - 1,
+      sign | 1,
+      one + 1,
+      nan,
+      sign | nan | 5,
+  };
+  size_t first = lw_chance(run.random, 30) ? 0 : lw_below(run.random, LW_COUNT(specials));
+  if (lw_chance(run.random, 40)) {
+    draw_halves(run, 8);
+    single_out(run, specials[first]);
+  } else {
+    size_t count = 1 + lw_below(run.random, lw_chance(run.random, 60) ? 2 : LW_COUNT(specials));
+    deal(run, specials + first, LW_MIN(count, LW_COUNT(specials) - first));
+  }
+}
+
+/* Neighbours in the list differ only in the low half, only in the high half, or in sign. */
+static void draw_ties(struct run run) {
+  uint64_t top = lw_top_bit(run.scalar);
+  uint64_t base = lw_is(run.scalar, LW_FLOATS) ? lw_real_bits(run.scalar, 1) : 0;
+  const uint64_t ties[] = {base + 1, base, base ^ top, (base ^ top) + 2};
+  size_t first = lw_below(run.random, LW_COUNT(ties));
+  deal(run, ties + first, 1 + lw_below(run.random, LW_COUNT(ties) - first));
+  if (lw_chance(run.random, 40))
+    single_out(run, LW_ONE_OF(run.random, ties));
+}
+
+void lw_follow_recipe(const struct lw_recipe *recipe, enum lw_scalar scalar,
+                      struct lw_random *random, uint64_t *values, size_t count) {
+  struct run run = {scalar, random, lw_draw(random), values, count};
+  enum lw_flavour flavour = recipe->flavour;
+  if (flavour == LW_BELOW)
+    draw_below(run, recipe->limit);
+  else if (flavour == LW_TRUTHS || scalar == LW_BOOL)
+    draw_truths(run);
+  else if (flavour == LW_ODD)
+    vary(run, lw_chance(random, 50) ? ~UINT64_C(1) : 14, -7);
+  else if (flavour == LW_FEW_SET || flavour == LW_FEW_CLEAR)
+    draw_few(run, flavour == LW_FEW_SET ? 0 : UINT64_MAX);
+  else if (flavour == LW_PERMUTATION)
+    draw_permutation(run);
+  else if (flavour == LW_DISTINCT)
+    draw_distinct(run, recipe);
+  else if (flavour == LW_HALVES)
+    draw_halves(run, recipe->limit);
+  else if (flavour == LW_FACTORS)
+    draw_factors(run, recipe->limit);
+  else if (flavour == LW_ROUNDING)
+    draw_rounding(run);
+  else if (flavour == LW_SPECIAL)
+    draw_special(run);
+  else if (flavour == LW_TIES)
+    draw_ties(run);
+  else
+    draw_telling(run);
+}
+
+#define NARROW(type)                                                                               \
+  _Pragma("omp simd") for (size_t i = 0; i < count; i++)((type *)to)[i] = (type)values[i]
+
+static void store_run(void *restrict to, const uint64_t *values, size_t count, unsigned bytes) {
+  if (bytes == 1)
+    NARROW(uint8_t);
+  else if (bytes == 2)
+    NARROW(uint16_t);
+  else if (bytes == 4)
+    NARROW(uint32_t);
+  else
+    NARROW(uint64_t);
+}
+
+void lw_draw_inputs(const void *generated, const struct lw_layout *layout, void *in,
+                    size_t trials) {
+  const struct lw_recipes *recipes = ((const struct lw_generated *)generated)->recipes;
+  size_t longest = 1;
+  for (size_t i = 0; i < recipes->count; i++)
+    longest = LW_MAX(longest, recipes->ingredients[i].run);
+  uint64_t *values = lw_alloc(longest, sizeof *values);
+  for (size_t trial = 0; trial < trials; trial++) {
+    struct lw_random random = lw_stream(recipes->key, trial);
+    for (size_t i = 0; i < recipes->count; i++) {
+      const struct lw_ingredient *ingredient = &recipes->ingredients[i];
+      struct lw_region region = layout->input[ingredient->variable];
+      unsigned bytes = lw_bytes(region.scalar);
+      char *to = (char *)in + trial * layout->in_stride + region.offset;
+      for (size_t at = 0; at < region.count; at += ingredient->run) {
+        lw_follow_recipe(&ingredient->recipe, region.scalar, &random, values, ingredient->run);
+        store_run(to + at * bytes, values, ingredient->run, bytes);
+      }
+    }
+  }
+  free(values);
+}

@@ -1,0 +1,33 @@
+/* Every form of every operation that one device can run, asked of its stack once. */
+#ifndef LW_GENERATOR_REPERTOIRE_H
+#define LW_GENERATOR_REPERTOIRE_H
+
+#include "devices/stack.h"
+
+/* Forms that differ only in their segment and their divergence. */
+struct lw_variant {
+  struct lw_form form;
+  unsigned segments[2]; /* by divergence: the sum of the segments, with LW_UNSEGMENTED for none */
+};
+
+enum { LW_UNSEGMENTED = 2 * LW_MAX_WIDTH };
+
+struct lw_repertoire {
+  struct lw_device device;
+  const struct lw_dialect *dialect;
+  bool wanted[LW_OPS]; /* to be tested for its own sake, and it has variants */
+  bool forbidden[LW_OPS];
+  struct lw_variant *variants[LW_OPS];
+  size_t variant_count[LW_OPS];
+};
+
+/* `allowed` and `forbidden` are those of lw_generator_new(). */
+void lw_repertoire_init(struct lw_repertoire *repertoire, const struct lw_device *device,
+                        const bool *allowed, const bool *forbidden);
+void lw_repertoire_free(struct lw_repertoire *repertoire);
+
+/* Whether the form is not forbidden, and the device runs it or, for a tile, what it is lowered to.
+ */
+bool lw_offers(const struct lw_repertoire *repertoire, struct lw_form form);
+
+#endif

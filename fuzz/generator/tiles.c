@@ -1,0 +1,91 @@
+/* Operations on N-dimensional tiles, whose indices, values and mask broadcast together. */
+#include "fuzz/generator/builder.h"
+
+enum { MOST_POSITIONS = 256, MOST_TURNS = 4 };
+
+/* Draws the shape that the operands broadcast to. */
+static struct lw_variable draw_shape(struct lw_builder *b) {
+  static const unsigned extents[] = {1, 2, 2, 3, 4, 4, 5, 8, 16, 32};
+  struct lw_variable shape = {.storage = LW_SHARED, .rank = lw_between(b->random, 1, 3)};
+  unsigned room = LW_MIN(MOST_POSITIONS, MOST_TURNS * b->lanes);
+  for (unsigned i = 0; i < shape.rank; i++) {
+    unsigned extent = LW_ONE_OF(b->random, extents);
+    shape.extent[i] = LW_MIN(extent, room);
+    room /= shape.extent[i];
+  }
+  return shape;
+}
+
+static lw_ref add_array(struct lw_builder *b, const char *name, struct lw_variable shape,
+                        enum lw_scalar scalar, struct lw_facts facts) {
+  snprintf(shape.name, sizeof shape.name, "%s", name);
+  shape.type = lw_scalar_type(scalar);
+  if (lw_is(scalar, LW_FLOATS))
+    facts.trust = LW_MAX(facts.trust, LW_LIKELY);
+  struct lw_array plan = {.cells = lw_cells(&shape), .unread = true};
+  const struct lw_array *array = lw_new_array(b, shape, facts, plan);
+  return array ? array->variable : 0;
+}
+
+/* An array that only the tile operation reads. */
+static struct lw_operand add_operand(struct lw_builder *b, const char *name,
+                                     struct lw_variable shape, enum lw_scalar scalar,
+                                     struct lw_recipe recipe) {
+  lw_ref ref = add_array(b, name, shape, scalar, (struct lw_facts){.recipe = recipe});
+  b->now.array_count -= ref != 0;
+  return lw_use(ref);
+}
+
+/* The shape with extent 1 in the dimensions of a set. */
+static struct lw_variable flattened(struct lw_variable shape, unsigned dimensions) {
+  for (unsigned i = 0; i < shape.rank; i++)
+    if (dimensions & LW_BIT(i))
+      shape.extent[i] = 1;
+  return shape;
+}
+
+static unsigned some_dimensions(struct lw_builder *b) {
+  return lw_chance(b->random, 50) ? lw_below(b->random, LW_BIT(LW_MAX_RANK)) : 0;
+}
+
+/* Plain stores get distinct indices along the axis, and so never collide. */
+static struct lw_operand add_indices(struct lw_builder *b, const struct lw_step *step,
+                                     struct lw_variable shape, unsigned limit) {
+  struct lw_recipe recipe = {step->op == LW_OP_TILE_SCATTER ? LW_DISTINCT : LW_BELOW, limit,
+                             shape.extent[step->axis], 1};
+  for (unsigned i = step->axis + 1; i < shape.rank; i++)
+    recipe.stride *= shape.extent[i];
+  return add_operand(b, "indices", shape, lw_draw_scalar(b, LW_INTEGERS), recipe);
+}
+
+void lw_add_tile(struct lw_builder *b, struct lw_form form) {
+  if (!lw_require(b, lw_whole_group(b) && lw_can_synchronise(b) && !b->now.frame.quiet &&
+                         lw_can(b, LW_OP_GATHER, LW_U32)))
+    return;
+  enum lw_scalar scalar = form.type.scalar;
+  bool writes = lw_has(form.op, LW_WRITES);
+  struct lw_step step = lw_step_of(form);
+  struct lw_variable shape = draw_shape(b);
+  struct lw_variable tile = shape;
+  step.axis = lw_below(b->random, shape.rank);
+  for (unsigned i = 0; i < tile.rank; i++)
+    tile.extent[i] += lw_chance(b->random, 40) ? lw_between(b->random, 1, 3) : 0;
+  struct lw_facts facts = {.recipe = lw_any_recipe(b, scalar)};
+  step.operand[0] = lw_use(add_array(b, "tile", tile, scalar, facts));
+
+  unsigned thin = writes ? some_dimensions(b) : 0;
+  if (form.op == LW_OP_TILE_SCATTER)
+    thin &= ~LW_BIT(step.axis);
+  step.operand[1] = add_indices(b, &step, flattened(shape, thin), tile.extent[step.axis]);
+  if (writes)
+    step.operand[2] = add_operand(b, "values", flattened(shape, some_dimensions(b) & ~thin), scalar,
+                                  facts.recipe);
+  if (lw_has(form.op, LW_GUARDED) && lw_chance(b->random, 50))
+    step.guard = add_operand(b, "enabled", flattened(shape, some_dimensions(b)), LW_BOOL,
+                             (struct lw_recipe){.flavour = LW_TRUTHS});
+  facts = (struct lw_facts){.trust = lw_present(step.guard) ? LW_DOUBTFUL : LW_SURE};
+  if (lw_ops[form.op].result == 'A' && (!lw_commutes(form) || lw_chance(b->random, 50)))
+    step.result = add_array(b, "results", shape, scalar, facts);
+  lw_put(b, step);
+  lw_pass_barrier(b);
+}

@@ -1,0 +1,285 @@
+/* Operands in each of their forms: a literal, a uniform, an input, or a chain from earlier results.
+ */
+#include "fuzz/generator/builder.h"
+
+#include "sim/real.h"
+
+enum {
+  INPUT_BYTES = 40, /* of one lane; beyond this, inputs are used again wherever they can be */
+  SMALL = 7,        /* the low bits of an integer that become a float */
+};
+
+static bool same_recipe(struct lw_recipe a, struct lw_recipe b) {
+  return a.flavour == b.flavour && a.limit == b.limit;
+}
+
+lw_ref lw_new_input(struct lw_builder *b, enum lw_storage storage, struct lw_type type,
+                    struct lw_recipe recipe) {
+  struct lw_facts facts = {.spread = storage == LW_INPUT ? LW_VARYING : LW_SAME_IN_GROUP,
+                           .halves = recipe.flavour == LW_HALVES ? recipe.limit : 0,
+                           .recipe = recipe};
+  if (lw_is(type.scalar, LW_FLOATS) && !facts.halves)
+    facts.trust = LW_LIKELY;
+  if (storage == LW_INPUT)
+    b->now.input_bytes += lw_rows(type) * lw_bytes(type.scalar);
+  struct lw_variable variable = {.storage = storage, .type = type};
+  variable.name[0] = storage == LW_INPUT ? 'x' : 'k';
+  return lw_introduce(b, variable, facts);
+}
+
+struct lw_operand lw_input(struct lw_builder *b, enum lw_storage storage, struct lw_type type,
+                           struct lw_recipe recipe) {
+  unsigned again = storage == LW_INPUT && b->now.input_bytes > INPUT_BYTES / 2 ? 100 : 50;
+  for (lw_ref ref = b->c->variable_count; --ref;) {
+    const struct lw_variable *variable = &b->c->variables[ref];
+    if (variable->storage == storage && lw_same_type(variable->type, type) &&
+        same_recipe(b->facts[ref].recipe, recipe) && lw_chance(b->random, again))
+      return lw_use(ref);
+  }
+  return lw_use(lw_new_input(b, storage, type, recipe));
+}
+
+struct lw_recipe lw_any_recipe(struct lw_builder *b, enum lw_scalar scalar) {
+  if (!lw_is(scalar, LW_FLOATS))
+    return (struct lw_recipe){.flavour = LW_TELLING};
+  if (b->mix->with[LW_WITH_SPECIAL_FLOATS] && lw_chance(b->random, 40))
+    return (struct lw_recipe){.flavour = lw_chance(b->random, 60) ? LW_SPECIAL : LW_ROUNDING};
+  return (struct lw_recipe){.flavour = LW_HALVES, .limit = lw_least_normal(scalar)};
+}
+
+struct lw_operand lw_draw_literal(struct lw_builder *b, enum lw_scalar scalar,
+                                  struct lw_recipe recipe) {
+  uint64_t bits[2];
+  lw_follow_recipe(&recipe, scalar, b->random, bits, LW_COUNT(bits));
+  return lw_literal(scalar, bits[0] & lw_all_ones(scalar));
+}
+
+enum lw_scalar lw_draw_scalar(struct lw_builder *b, unsigned set) {
+  uint64_t weights[LW_SCALARS];
+  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
+    weights[scalar] = lw_is(scalar, set & (b->repertoire->device.scalars | LW_BIT(LW_U32)))
+                          ? b->mix->scalars[scalar]
+                          : 0;
+  return lw_weighted(b->random, weights, LW_SCALARS);
+}
+
+static bool convertible(const struct lw_builder *b, lw_ref ref) {
+  return !lw_is(b->c->variables[ref].type.scalar, LW_FLOATS) || b->facts[ref].halves;
+}
+
+/* A step that uses a result may lose what was wrong with it, so some results stay pending. */
+static struct lw_operand take(struct lw_builder *b, struct lw_visible *entry) {
+  entry->pending &= entry->carrier || lw_chance(b->random, 50);
+  return lw_use(entry->variable);
+}
+
+/* With a `type`, floats that may be anything count too, if they have that type. */
+static struct lw_operand pick(struct lw_builder *b, enum lw_spread spread, enum lw_trust trust,
+                              struct lw_type type) {
+  uint64_t weights[LW_MAX_VISIBLE];
+  unsigned count = b->now.visible_count;
+  for (unsigned i = 0; i < count; i++) {
+    const struct lw_visible *entry = &b->now.visible[i];
+    const struct lw_facts *facts = &b->facts[entry->variable];
+    bool same = lw_same_type(b->c->variables[entry->variable].type, type);
+    weights[i] = (1 + i) * (entry->pending || entry->carrier ? 8 : 1) * (same ? 4 : 1);
+    if (facts->spread > spread || facts->trust > trust ||
+        !(same || convertible(b, entry->variable)))
+      weights[i] = 0;
+  }
+  size_t chosen = lw_weighted(b->random, weights, count);
+  return chosen < count ? take(b, &b->now.visible[chosen]) : (struct lw_operand){0};
+}
+
+struct lw_operand lw_earlier(struct lw_builder *b, enum lw_spread spread, enum lw_trust trust) {
+  return pick(b, spread, trust, (struct lw_type){0});
+}
+
+static struct lw_operand retype(struct lw_builder *b, enum lw_op op, struct lw_operand value,
+                                struct lw_type type) {
+  if (lw_same_type(lw_operand_type(b->c, value), type))
+    return value;
+  return lw_put_value(b, (struct lw_step){.op = op, .operand = {value}, .wanted = type});
+}
+
+static struct lw_operand bounded(struct lw_builder *b, struct lw_operand value, uint64_t halves) {
+  lw_facts(b, value)->halves = halves;
+  return value;
+}
+
+static struct lw_operand to_scalar(struct lw_builder *b, struct lw_operand vector) {
+  unsigned component = lw_below(b->random, lw_operand_type(b->c, vector).length);
+  struct lw_operand scalar = lw_compute(b, LW_OP_EXTRACT, vector, lw_number(component));
+  return bounded(b, scalar, lw_facts(b, vector)->halves);
+}
+
+static struct lw_operand to_vector(struct lw_builder *b, struct lw_operand scalar,
+                                   struct lw_type type) {
+  uint64_t halves = lw_facts(b, scalar)->halves;
+  if (lw_chance(b->random, 30))
+    return bounded(b, retype(b, LW_OP_SPLAT, scalar, type), halves);
+  struct lw_operand vector = lw_input(b, LW_UNIFORM, type, lw_any_recipe(b, type.scalar));
+  uint64_t others = lw_facts(b, vector)->halves;
+  struct lw_operand component = lw_number(lw_below(b->random, type.length));
+  vector =
+      lw_put_value(b, (struct lw_step){.op = LW_OP_INSERT, .operand = {vector, component, scalar}});
+  return bounded(b, vector, halves && others ? LW_MAX(halves, others) : 0);
+}
+
+/* A bool or an integer. */
+static struct lw_operand to_integer(struct lw_builder *b, struct lw_operand value) {
+  enum lw_scalar scalar = lw_operand_type(b->c, value).scalar;
+  if (scalar == LW_MASK)
+    return retype(b, LW_OP_CONVERT, value, lw_scalar_type(LW_U32));
+  if (!lw_is(scalar, LW_FLOATS))
+    return value;
+  struct lw_type same_size = lw_scalar_type(LW_U16 + (scalar - LW_F16));
+  bool fits = lw_facts(b, value)->halves <= INT32_MAX;
+  if (fits && lw_chance(b->random, 30))
+    return retype(b, LW_OP_CONVERT, value, lw_scalar_type(LW_I32));
+  return retype(b, LW_OP_BITCAST, value, same_size);
+}
+
+struct lw_operand lw_convert(struct lw_builder *b, struct lw_operand value, struct lw_type type) {
+  if (lw_same_type(lw_operand_type(b->c, value), type))
+    return value;
+  if (lw_operand_type(b->c, value).length > 1)
+    return lw_convert(b, to_scalar(b, value), type);
+  if (type.length > 1)
+    return to_vector(b, lw_convert(b, value, lw_scalar_type(type.scalar)), type);
+  value = to_integer(b, value);
+  enum lw_scalar scalar = lw_operand_type(b->c, value).scalar;
+  if (type.scalar == LW_MASK)
+    value = retype(b, LW_OP_CONVERT, value, lw_scalar_type(lw_bits(scalar) > 32 ? LW_U64 : LW_U32));
+  if (!lw_is(type.scalar, LW_FLOATS))
+    return retype(b, LW_OP_CONVERT, value, type);
+  if (scalar != LW_BOOL)
+    value = lw_compute(b, LW_OP_AND, value, lw_literal(scalar, SMALL));
+  return bounded(b, retype(b, LW_OP_CONVERT, value, type), 2 * SMALL);
+}
+
+/* A second operand for arithmetic: a literal, a uniform, or an earlier result. */
+static struct lw_operand partner(struct lw_builder *b, struct lw_type type,
+                                 struct lw_recipe recipe) {
+  struct lw_operand earlier = {0};
+  if (lw_chance(b->random, 40))
+    earlier = lw_earlier(b, LW_VARYING, LW_SURE);
+  if (lw_present(earlier))
+    return lw_convert(b, earlier, type);
+  if (type.scalar == LW_MASK || lw_chance(b->random, 40))
+    return lw_input(b, LW_UNIFORM, type, recipe);
+  return lw_draw_literal(b, type.scalar, recipe);
+}
+
+/* Exact arithmetic that cannot give -0. */
+static struct lw_operand stir_float(struct lw_builder *b, struct lw_operand value) {
+  struct lw_type type = lw_operand_type(b->c, value);
+  uint64_t halves = lw_facts(b, value)->halves;
+  if (!halves || halves > lw_least_normal(type.scalar) / 2)
+    return value;
+  if (lw_chance(b->random, 30)) {
+    struct lw_operand three = lw_literal(type.scalar, lw_real_bits(type.scalar, 3));
+    return bounded(b, lw_compute(b, LW_OP_MUL, value, three), 3 * halves);
+  }
+  enum lw_op op = lw_chance(b->random, 50) ? LW_OP_ADD : LW_OP_SUB;
+  struct lw_recipe recipe = {.flavour = LW_HALVES, .limit = SMALL};
+  struct lw_operand term = lw_input(b, LW_UNIFORM, type, recipe);
+  return bounded(b, lw_compute(b, op, value, term), halves + SMALL);
+}
+
+/* Passes a value through some arithmetic, so that compilers have something to move and merge. */
+static struct lw_operand stir(struct lw_builder *b, struct lw_operand value) {
+  static const enum lw_op ops[] = {LW_OP_ADD, LW_OP_ADD, LW_OP_SUB, LW_OP_MUL, LW_OP_DIV,
+                                   LW_OP_REM, LW_OP_MIN, LW_OP_MAX, LW_OP_AND, LW_OP_OR,
+                                   LW_OP_XOR, LW_OP_XOR, LW_OP_NOT, LW_OP_SHL, LW_OP_SHR};
+  struct lw_type type = lw_operand_type(b->c, value);
+  enum lw_op op = LW_ONE_OF(b->random, ops);
+  if (!b->mix->with[LW_WITH_ARITHMETIC] || type.length > 1 || !lw_chance(b->random, 35))
+    return value;
+  if (lw_is(type.scalar, LW_FLOATS))
+    return stir_float(b, value);
+  if (!lw_type_in(type, lw_ops[op].types))
+    return value;
+  struct lw_operand second = {0};
+  if (op == LW_OP_DIV || op == LW_OP_REM)
+    second = lw_literal(type.scalar, lw_between(b->random, 2, 100));
+  else if (lw_operand_letter(op, 1) == 'u')
+    second = lw_index(b, lw_bits(type.scalar) + 2, LW_VARYING);
+  else if (lw_operand_letter(op, 1))
+    second = partner(b, type, (struct lw_recipe){.flavour = LW_TELLING});
+  return lw_compute(b, op, value, second);
+}
+
+/* An earlier result made to suit the recipe; absent if there is none that can be. */
+static struct lw_operand chain(struct lw_builder *b, struct lw_type type, struct lw_recipe recipe,
+                               enum lw_trust trust) {
+  bool exact = recipe.flavour == LW_HALVES;
+  if (recipe.flavour == LW_FACTORS || (exact && recipe.limit < 2 * SMALL))
+    return (struct lw_operand){0};
+  struct lw_operand value = pick(b, LW_VARYING, trust, exact ? (struct lw_type){0} : type);
+  if (!lw_present(value))
+    return value;
+  value = stir(b, lw_convert(b, value, type));
+  uint64_t halves = lw_facts(b, value)->halves;
+  if (exact && halves > recipe.limit && type.length == 1)
+    return lw_convert(b, to_integer(b, value), type);
+  if (recipe.flavour == LW_ODD)
+    return lw_compute(b, LW_OP_OR, value, lw_literal(type.scalar, 1));
+  if (recipe.flavour == LW_TIES && lw_type_in(type, LW_INTEGERS))
+    return lw_compute(b, LW_OP_AND, value, lw_literal(type.scalar, lw_top_bit(type.scalar) | 1));
+  return value;
+}
+
+struct lw_operand lw_data(struct lw_builder *b, struct lw_type type, struct lw_recipe recipe,
+                          enum lw_trust trust) {
+  if (type.scalar == LW_BOOL && lw_chance(b->random, 70))
+    return lw_draw_condition(b, lw_chance(b->random, 90) ? LW_VARYING : LW_SAME_IN_SUBGROUP);
+  if (lw_chance(b->random, 12)) {
+    if (type.length > 1 || type.scalar == LW_MASK || lw_chance(b->random, 50))
+      return lw_input(b, LW_UNIFORM, type, recipe);
+    return lw_draw_literal(b, type.scalar, recipe);
+  }
+  struct lw_operand value = {0};
+  if (lw_chance(b->random, b->now.input_bytes > INPUT_BYTES ? 85 : b->mix->chained))
+    value = chain(b, type, recipe, trust);
+  return lw_present(value) ? value : lw_input(b, LW_INPUT, type, recipe);
+}
+
+static struct lw_operand confine(struct lw_builder *b, struct lw_operand value, unsigned limit) {
+  value = lw_convert(b, value, lw_scalar_type(LW_U32));
+  if (lw_chance(b->random, 10))
+    return lw_compute(b, LW_OP_MIN, value, lw_number(limit - 1));
+  if ((limit & (limit - 1)) == 0)
+    return lw_compute(b, LW_OP_AND, value, lw_number(limit - 1));
+  return lw_compute(b, LW_OP_REM, value, lw_number(limit));
+}
+
+static struct lw_operand computed_index(struct lw_builder *b, unsigned limit) {
+  static const enum lw_op ops[] = {LW_OP_ADD, LW_OP_MUL, LW_OP_XOR, LW_OP_DIV};
+  unsigned extent;
+  struct lw_operand place = lw_some_place(b, LW_VARYING, &extent);
+  enum lw_op op = LW_ONE_OF(b->random, ops);
+  if (lw_chance(b->random, 70))
+    place = lw_compute(b, op, place, lw_number(lw_between(b->random, 1, 9)));
+  return confine(b, place, limit);
+}
+
+struct lw_operand lw_index(struct lw_builder *b, unsigned limit, enum lw_spread spread) {
+  struct lw_recipe recipe = {.flavour = LW_BELOW, .limit = limit};
+  if (lw_chance(b->random, b->mix->chained / 2)) {
+    struct lw_operand earlier = lw_earlier(b, spread, LW_SURE);
+    if (lw_present(earlier))
+      return confine(b, earlier, limit);
+  }
+  if (spread != LW_VARYING || lw_chance(b->random, 40)) {
+    if (lw_chance(b->random, 50))
+      return lw_draw_literal(b, LW_U32, recipe);
+    return lw_input(b, LW_UNIFORM, lw_scalar_type(LW_U32), recipe);
+  }
+  if (lw_chance(b->random, 35))
+    return computed_index(b, limit);
+  if (b->now.input_bytes < INPUT_BYTES / 2)
+    return lw_input(b, LW_INPUT, lw_scalar_type(LW_U32), recipe);
+  recipe.limit = UINT32_MAX;
+  return confine(b, lw_input(b, LW_INPUT, lw_scalar_type(LW_U32), recipe), limit);
+}
