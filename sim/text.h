@@ -19,6 +19,11 @@ void lw_print_step(FILE *to, const struct lw_case *c, const struct lw_step *step
 bool lw_parse_scalar(enum lw_scalar scalar, const char *text, uint64_t bits[2],
                      struct lw_error *error);
 
+/* The same, telling a number that the type cannot hold from text that is no such number. */
+enum lw_reading { LW_READ, LW_MALFORMED, LW_TOO_LARGE };
+enum lw_reading lw_read_scalar(enum lw_scalar scalar, const char *text, uint64_t bits[2],
+                               struct lw_error *error);
+
 /* A scalar as people read it and lw_parse_scalar() restores it. `high` is a mask's high half. */
 struct lw_word lw_scalar_text(enum lw_scalar scalar, uint64_t low, uint64_t high);
 

@@ -57,13 +57,17 @@ static bool accept_conversion(struct lw_cursor *cursor, struct lw_type *type) {
   return true;
 }
 
-static bool make_literal(struct lw_cursor *cursor, const struct lw_numeral *numeral,
+/* A step holds no literal mask, so one is converted from its low 64 bits. */
+static bool make_literal(struct lw_parser *parser, const struct lw_numeral *numeral,
                          enum lw_scalar scalar, struct lw_operand *operand) {
   uint64_t bits[2];
-  if (!lw_numeral_bits(cursor, numeral, scalar, bits))
+  if (!lw_numeral_bits(&parser->cursor, numeral, scalar, bits))
     return false;
-  *operand = lw_literal(scalar, bits[0]);
-  return !bits[1] || lw_refuse(cursor, "a literal has at most 64 bits; declare a uniform mask");
+  if (bits[1])
+    return lw_refuse(&parser->cursor, "a literal has at most 64 bits; declare a uniform mask");
+  *operand = lw_literal(scalar == LW_MASK ? LW_U64 : scalar, bits[0]);
+  struct lw_step step = {.op = LW_OP_CONVERT, .operand = {*operand}, .wanted = {LW_MASK, 1}};
+  return scalar != LW_MASK || add_inner_step(parser, step, "literal_mask", operand);
 }
 
 /* A variable, a place such as `lane_id`, or a literal, which is left in `untyped` if it is so. */
@@ -80,7 +84,7 @@ static bool parse_atom(struct lw_parser *parser, struct lw_operand *operand,
       return false;
     if (type.length > 1)
       return lw_refuse(cursor, "a literal is a scalar; make a vector with splat");
-    return make_literal(cursor, untyped, type.scalar, operand);
+    return make_literal(parser, untyped, type.scalar, operand);
   }
   struct lw_name name;
   enum lw_op op;
@@ -103,7 +107,8 @@ static bool parse_converted(struct lw_parser *parser, struct lw_step *step) {
   step->op = LW_OP_CONVERT;
   return parse_atom(parser, &step->operand[0], &untyped) &&
          (lw_present(step->operand[0]) ||
-          make_literal(&parser->cursor, &untyped, step->wanted.scalar, &step->operand[0])) &&
+          make_literal(parser, &untyped, lw_implied_scalar(parser->c, step, 0),
+                       &step->operand[0])) &&
          lw_expect(&parser->cursor, ")");
 }
 
@@ -124,7 +129,7 @@ static bool parse_untyped_operand(struct lw_parser *parser, struct lw_operand *o
 bool lw_parse_operand(struct lw_parser *parser, enum lw_scalar scalar, struct lw_operand *operand) {
   struct lw_numeral untyped;
   return parse_untyped_operand(parser, operand, &untyped) &&
-         (lw_present(*operand) || make_literal(&parser->cursor, &untyped, scalar, operand));
+         (lw_present(*operand) || make_literal(parser, &untyped, scalar, operand));
 }
 
 enum lw_scalar lw_implied_scalar(const struct lw_case *c, const struct lw_step *step,
@@ -140,7 +145,7 @@ enum lw_scalar lw_implied_scalar(const struct lw_case *c, const struct lw_step *
       return c->variables[step->operand[i].variable].type.scalar;
   }
   if (step->op == LW_OP_CONVERT || step->op == LW_OP_SPLAT)
-    return step->wanted.scalar;
+    return step->wanted.scalar == LW_MASK ? LW_U64 : step->wanted.scalar;
   return lw_ops[step->op].types == LW_MASKS ? LW_MASK : LW_SCALARS;
 }
 
@@ -174,8 +179,8 @@ static enum lw_scalar literal_scalar(const struct lw_case *c, const struct draft
 static bool type_literals(struct lw_parser *parser, struct draft *draft, lw_ref assigned) {
   for (unsigned i = 0; i < LW_MAX_OPERANDS; i++)
     if (*draft->untyped[i].text && !lw_present(draft->step.operand[i]) &&
-        !make_literal(&parser->cursor, &draft->untyped[i],
-                      literal_scalar(parser->c, draft, i, assigned), &draft->step.operand[i]))
+        !make_literal(parser, &draft->untyped[i], literal_scalar(parser->c, draft, i, assigned),
+                      &draft->step.operand[i]))
       return false;
   return true;
 }
