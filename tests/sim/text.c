@@ -160,7 +160,7 @@ static const struct {
     {START "y = not reduce.add value", 4, "is an operation"},
     {START "ballot true", 4, "name the result"},
     {START "y = barrier", 4, "gives no result"},
-    {START "_y = 1", 4, "not '_'"},
+    {START "_y = 1", 4, "not '_y'"},
     {START "if true {\ny = 1\n}\nobserve y", 7, "'y' of line 5 is out of scope"},
     {START "if true {\n\n", 4, "has no '}'"},
     {START "}", 4, "no block is open"},
