@@ -28,7 +28,7 @@ enum lw_reading lw_read_scalar(enum lw_scalar scalar, const char *text, uint64_t
 struct lw_word lw_scalar_text(enum lw_scalar scalar, uint64_t low, uint64_t high);
 
 /* A bit pattern in hexadecimal, such as "0x3f800000". */
-struct lw_word lw_bits_text(uint64_t low, uint64_t high);
+struct lw_word lw_hex_text(uint64_t low, uint64_t high);
 
 /* lw_find_dialect(), failing at `line` with the names to choose from. */
 bool lw_parse_dialect(const char *name, const struct lw_dialect **dialect, unsigned line,

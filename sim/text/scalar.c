@@ -92,7 +92,7 @@ bool lw_parse_scalar(enum lw_scalar scalar, const char *text, uint64_t bits[2],
   return lw_read_scalar(scalar, text, bits, error) == LW_READ;
 }
 
-struct lw_word lw_bits_text(uint64_t low, uint64_t high) {
+struct lw_word lw_hex_text(uint64_t low, uint64_t high) {
   struct lw_word word;
   if (high)
     snprintf(word.text, sizeof word.text, "0x%" PRIx64 "%016" PRIx64, high, low);
@@ -104,7 +104,7 @@ struct lw_word lw_bits_text(uint64_t low, uint64_t high) {
 /* The fewest digits that read back as these bits, or the bits themselves for an unusual NaN. */
 static struct lw_word real_text(enum lw_scalar scalar, uint64_t bits) {
   if (lw_is_nan(scalar, bits))
-    return bits == lw_quiet_nan(scalar) ? (struct lw_word){"nan"} : lw_bits_text(bits, 0);
+    return bits == lw_quiet_nan(scalar) ? (struct lw_word){"nan"} : lw_hex_text(bits, 0);
   struct lw_word word;
   double real = lw_real(scalar, bits);
   int digits = fabs(real) >= 1 && fabs(real) < 1e10 ? (int)log10(fabs(real)) + 1 : 1;
@@ -120,7 +120,7 @@ static struct lw_word real_text(enum lw_scalar scalar, uint64_t bits) {
 
 struct lw_word lw_scalar_text(enum lw_scalar scalar, uint64_t low, uint64_t high) {
   if (scalar == LW_MASK || low > lw_all_ones(scalar))
-    return lw_bits_text(low, scalar == LW_MASK ? high : 0);
+    return lw_hex_text(low, scalar == LW_MASK ? high : 0);
   if (lw_is(scalar, LW_FLOATS))
     return real_text(scalar, low);
   struct lw_word word;
