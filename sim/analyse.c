@@ -14,6 +14,8 @@ static enum lw_spread result_spread(const struct lw_case *c, const struct lw_ste
   enum lw_family family = lw_ops[step->op].family;
   if (family == LW_FAMILY_FOLD && lw_is(step->type.scalar, LW_FLOATS))
     return LW_VARYING; /* each lane may round in an order of its own */
+  if (step->op == LW_OP_BROADCAST && c->variables[step->operand[1].variable].spread == LW_VARYING)
+    return LW_VARYING; /* some dialects take it for a shuffle */
   if (lw_has(step->op, LW_AGREES))
     return LW_MAX(step->flow, lw_step_is_mapped(step) ? LW_SAME_IN_SUBGROUP : LW_SAME_IN_GROUP);
   if (step->op == LW_OP_FOR)
