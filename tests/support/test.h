@@ -37,9 +37,9 @@ void write_file(const char *path, const char *text);
 #define assert_contains(text, part)                                                                \
   ck_assert_msg(strstr((text), (part)), "'%s' is not in: %.1500s", (part), (text))
 
-#define assert_status(ran, expected)                                                               \
+#define assert_status(run, expected)                                                               \
   do {                                                                                             \
-    const struct ran *ran_ = (ran);                                                                \
+    const struct ran *ran_ = (run);                                                                \
     ck_assert_msg(ran_->status == (expected), "status %d, not %d: %.1000s%.1000s", ran_->status,   \
                   (expected), ran_->out, ran_->err);                                               \
   } while (0)

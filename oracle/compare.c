@@ -1,0 +1,273 @@
+/* The watcher that holds each observation to the reference, and follows the device's choices. */
+#include "oracle/judging.h"
+#include "sim/instrument.h"
+#include "sim/real.h"
+#include "sim/registers.h"
+
+bool lw_same_bits(const struct lw_machine *machine, enum lw_scalar scalar, unsigned row,
+                  uint64_t expected, uint64_t observed) {
+  const struct lw_dialect *dialect = machine->dialect;
+  unsigned width = machine->mapping.width;
+  if (scalar == LW_MASK && row == 0 && width < 64 && dialect->junk_high_bits)
+    return (expected ^ observed) << (64 - width) == 0;
+  return expected == observed ||
+         (!dialect->keeps_nan_bits && lw_is_nan(scalar, expected) && lw_is_nan(scalar, observed));
+}
+
+static bool admits(const struct lw_machine *machine, const struct lw_choice *choice,
+                   uint64_t bits) {
+  enum lw_scalar scalar = choice->scalar;
+  if (choice->anything || (choice->any_nan && lw_is_nan(scalar, bits)))
+    return true;
+  if (choice->ranged) {
+    double value = lw_real(scalar, bits);
+    if (isfinite(value) && value >= choice->low && value <= choice->high)
+      return true;
+  }
+  for (size_t i = 0; i < choice->few_count + choice->many_count; i++) {
+    uint64_t option = i < choice->few_count ? choice->few[i] : choice->many[i - choice->few_count];
+    if (lw_same_bits(machine, scalar, 0, option, bits))
+      return true;
+  }
+  return false;
+}
+
+struct lw_site lw_site_of(const struct lw_judging *judging, size_t index, lw_ref array,
+                          unsigned run, unsigned turn) {
+  const struct lw_case *c = judging->launched->c;
+  const struct lw_layout *layout = judging->launched->layout;
+  if (index == c->step_count) {
+    size_t cells = lw_cells(&c->variables[array]);
+    size_t copy = c->variables[array].storage == LW_GLOBAL ? run / c->groups : 0;
+    return (struct lw_site){layout->memory[array], copy * cells, cells};
+  }
+  const struct lw_step *step = &c->steps[index];
+  const struct lw_variable *seen = &c->variables[step->operand[0].variable];
+  size_t count = lw_is_array(seen) ? lw_cells(seen) : lw_lanes(c);
+  return (struct lw_site){layout->slot[index],
+                          ((size_t)run * step->turns + turn) * lw_rows(seen->type) * count, count};
+}
+
+static struct lw_site site_of_moment(const struct lw_judging *judging,
+                                     const struct lw_moment *moment) {
+  size_t observe = moment->index + (moment->step->op != LW_OP_OBSERVE);
+  return lw_site_of(judging, observe, moment->step->operand[0].variable,
+                    lw_run_number(moment->machine), moment->turn);
+}
+
+static bool follows(void *context, size_t index) {
+  const struct lw_case *c = ((struct lw_judging *)context)->launched->c;
+  return c->steps[index].op == LW_OP_OBSERVE || lw_is_witnessed(c, index);
+}
+
+static void choose(void *context, const struct lw_moment *moment, unsigned row, size_t place,
+                   unsigned trial, const struct lw_choice *choice, uint64_t *bits) {
+  struct lw_judging *judging = context;
+  judging->verdict->bounded |= choice->state == LW_BOUNDED;
+  if (lw_member(judging->wrong, trial))
+    return;
+  uint64_t answer = lw_answer(judging, site_of_moment(judging, moment), trial, row, place);
+  if (admits(moment->machine, choice, answer))
+    *bits = answer;
+}
+
+static bool order(void *context, const struct lw_updates *updates, uint64_t *last) {
+  struct lw_judging *judging = context;
+  if (lw_member(judging->wrong, updates->trial))
+    return true;
+  struct lw_serial serial = lw_find_serial_order(updates);
+  if (serial.flaw)
+    lw_record_disorder(judging, updates, serial);
+  else if (serial.fixes_last)
+    *last = serial.last;
+  return serial.flaw || serial.fixes_last;
+}
+
+/* The trials in which some lane's bits differ: from the value where it is active, else from poison.
+ */
+LW_VECTORISED static lw_trials suspects(const struct lw_moment *moment,
+                                        const struct lw_value *value, unsigned row,
+                                        const uint64_t *answers, uint64_t poison) {
+  uint64_t differs[LW_TRIALS] = {0};
+  for (unsigned item = 0; item < moment->machine->lanes; item++) {
+    const uint64_t *expected = lw_at(value, row, item);
+    const uint64_t *observed = answers + (size_t)item * LW_TRIALS;
+    lw_trials active = moment->active[item];
+    lw_trials compared = value->known[item] | ~active;
+    LW_EACH_TRIAL(t)
+      differs[t] |=
+          (lw_pick(active, t, expected[t], poison) ^ observed[t]) & -lw_member(compared, t);
+  }
+  return lw_nonzero(differs);
+}
+
+static void compare_lanes(struct lw_judging *judging, const struct lw_moment *moment,
+                          struct lw_site site) {
+  const struct lw_machine *machine = moment->machine;
+  bool observes = moment->step->op == LW_OP_OBSERVE;
+  const struct lw_value *value = observes ? &moment->operand[0] : &moment->result;
+  lw_ref variable = observes ? moment->step->operand[0].variable : moment->step->result;
+  uint64_t *answers = lw_scratch_value(machine->registers, LW_SCRATCH_WATCHER).bits;
+  unsigned bytes = lw_bytes(site.region.scalar);
+  lw_trials suspected = 0;
+  for (unsigned row = 0; row < lw_rows(machine->c->variables[variable].type); row++) {
+    lw_transpose(answers,
+                 judging->out + site.region.offset + (site.first + row * site.count) * bytes,
+                 machine->layout->out_stride, machine->trial_count, bytes, site.count);
+    suspected |= suspects(moment, value, row, answers, lw_poison(site.region.scalar));
+  }
+  LW_EACH_IN(t, suspected & machine->trials & ~judging->wrong)
+    lw_compare_snapshot(judging, moment, t, lw_snapshot_lanes(moment, t), site);
+}
+
+static void compare_cells(struct lw_judging *judging, const struct lw_moment *moment,
+                          struct lw_site site) {
+  const struct lw_machine *machine = moment->machine;
+  lw_ref array = lw_observed_array(moment);
+  lw_trials running = lw_running_trials(moment);
+  LW_EACH_IN(t, machine->trials) {
+    struct lw_snapshot expected =
+        lw_member(running, t) ? lw_snapshot_cells(moment, array, t)
+                              : lw_snapshot_new(machine, moment->index, moment->turn, array);
+    lw_compare_snapshot(judging, moment, t, expected, site);
+  }
+}
+
+/* Whether the ballots that a subgroup's active lanes report divide those lanes among themselves. */
+static bool is_division(const struct lw_judging *judging, const struct lw_moment *moment,
+                        struct lw_site site, const struct lw_team *team, unsigned trial) {
+  for (unsigned lane = 0; lane < team->count; lane++) {
+    unsigned item = team->item[lane];
+    for (unsigned other = 0; lw_member(moment->active[item], trial) && other < LW_MAX_WIDTH;
+         other++) {
+      bool named = lw_member(lw_answer(judging, site, trial, other / 64, item), other % 64);
+      if (!named && other == lane)
+        return false;
+      if (named && (other >= team->count || !lw_member(moment->active[team->item[other]], trial)))
+        return false;
+      for (unsigned row = 0; named && row < 2; row++)
+        if (lw_answer(judging, site, trial, row, item) !=
+            lw_answer(judging, site, trial, row, team->item[other]))
+          return false;
+    }
+  }
+  return true;
+}
+
+/* Makes the machine run each reported part by itself. A part is named by its lowest lane. */
+static void follow_division(const struct lw_judging *judging, const struct lw_moment *moment,
+                            struct lw_site site, unsigned trial) {
+  struct lw_machine *machine = moment->machine;
+  if (machine->parts == 0)
+    memset(machine->part, 0, (size_t)machine->lanes * LW_TRIALS);
+  for (unsigned item = 0; item < machine->lanes; item++) {
+    if (!lw_member(moment->active[item], trial))
+      continue;
+    uint64_t low = lw_answer(judging, site, trial, 0, item);
+    uint64_t high = lw_answer(judging, site, trial, 1, item);
+    unsigned part = low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high);
+    lw_at(&moment->result, 0, item)[trial] = low;
+    lw_at(&moment->result, 1, item)[trial] = high;
+    machine->part[item * LW_TRIALS + trial] = part;
+    machine->parts = LW_MAX(machine->parts, part + 1);
+  }
+}
+
+static void follow_splits(struct lw_judging *judging, const struct lw_moment *moment,
+                          struct lw_site site) {
+  const struct lw_machine *machine = moment->machine;
+  lw_trials differing = 0;
+  for (unsigned item = 0; item < machine->lanes; item++)
+    for (unsigned row = 0; row < 2; row++)
+      LW_EACH_IN(t, moment->active[item] & moment->result.known[item])
+        differing |= !lw_same_bits(machine, LW_MASK, row, lw_at(&moment->result, row, item)[t],
+                                   lw_answer(judging, site, t, row, item))
+                     << t;
+  LW_EACH_IN(t, differing & ~judging->wrong) {
+    bool divides = true;
+    for (unsigned i = 0; divides && i < machine->subgroup_count; i++)
+      divides = is_division(judging, moment, site, &machine->subgroups[i], t);
+    if (divides) {
+      lw_record_split(judging, moment, t, site);
+      follow_division(judging, moment, site, t);
+    }
+  }
+}
+
+static void note_masks(struct lw_judging *judging, const struct lw_moment *moment) {
+  lw_trials classes[LW_MASK_CLASSES];
+  lw_classify_masks(moment->machine, moment->enabled, classes);
+  for (int class = LW_MASK_FULL; class < LW_MASK_CLASSES; class ++)
+    judging->verdict->masks_seen[moment->index] |= classes[class] ? LW_BIT(class) : 0;
+}
+
+/* A result that is observed at once is compared at its own step, while its operands are at hand. */
+static void after_step(void *context, struct lw_moment *moment) {
+  struct lw_judging *judging = context;
+  const struct lw_case *c = judging->launched->c;
+  bool in_case = moment->index < c->step_count;
+  bool observes = moment->step->op == LW_OP_OBSERVE;
+  if (in_case && judging->first_trial == 0)
+    note_masks(judging, moment);
+  if (in_case && observes)
+    judging->visited[judging->first_visit[moment->index] +
+                     lw_run_number(moment->machine) * moment->step->turns + moment->turn] = true;
+  if (!moment->followed || (in_case && moment->index && lw_is_witnessed(c, moment->index - 1)))
+    return;
+  struct lw_site site = site_of_moment(judging, moment);
+  if (lw_observed_array(moment)) {
+    compare_cells(judging, moment, site);
+    return;
+  }
+  if (!moment->machine->dialect->reconverges && lw_reports_split(c, moment->index))
+    follow_splits(judging, moment, site);
+  compare_lanes(judging, moment, site);
+}
+
+struct lw_watcher lw_comparing_watcher(struct lw_judging *judging) {
+  return (struct lw_watcher){judging, after_step, follows, choose, order};
+}
+
+static bool is_poison(const struct lw_judging *judging, unsigned trial, size_t offset,
+                      size_t bytes) {
+  const char *at = judging->out + trial * judging->launched->layout->out_stride + offset;
+  return (unsigned char)at[0] == LW_POISON && memcmp(at, at + 1, bytes - 1) == 0;
+}
+
+static void check_unvisited(struct lw_judging *judging, size_t index) {
+  const struct lw_machine *machine = judging->machine;
+  const struct lw_case *c = machine->c;
+  const struct lw_step *step = &c->steps[index];
+  for (unsigned visit = 0; visit < c->launches * c->groups * step->turns; visit++) {
+    if (judging->visited[judging->first_visit[index] + visit])
+      continue;
+    unsigned run = visit / step->turns;
+    struct lw_site site = lw_site_of(judging, index, 0, run, visit % step->turns);
+    size_t bytes = lw_bytes(site.region.scalar);
+    LW_EACH_IN(t, machine->trials & ~judging->wrong) {
+      if (is_poison(judging, t, site.region.offset + site.first * bytes,
+                    site.count * lw_rows(step->type) * bytes))
+        continue;
+      struct lw_snapshot nobody =
+          lw_snapshot_new(machine, index, visit % step->turns, step->operand[0].variable);
+      nobody.launch = run / c->groups;
+      nobody.group = run % c->groups;
+      lw_compare_snapshot(judging, NULL, t, nobody, site);
+    }
+  }
+}
+
+void lw_check_untouched(struct lw_judging *judging) {
+  const struct lw_case *c = judging->launched->c;
+  for (size_t index = 0; index < c->step_count; index++)
+    if (c->steps[index].op == LW_OP_OBSERVE)
+      check_unvisited(judging, index);
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    struct lw_region region = judging->launched->layout->memory[ref];
+    size_t end = region.offset + region.count * lw_bytes(region.scalar);
+    LW_EACH_IN(t, region.count ? judging->machine->trials & ~judging->wrong : 0)
+      if (!is_poison(judging, t, region.offset - LW_REGION_ALIGNMENT, LW_REGION_ALIGNMENT) ||
+          !is_poison(judging, t, end, LW_REGION_ALIGNMENT))
+        lw_record_overrun(judging, t, ref);
+  }
+}
