@@ -85,7 +85,7 @@ static const struct {
     {0, "y = -9223372036854775808:i64", "~0x7fffffffffffffffL"},
     {0, "y = -0:f32; z = 0.1:f32", "-0.0f;\n  float z = 0x1.99999ap-4f;"},
     {0, "y = inf:f32", "as_float(0x7f800000u)"},
-    {0, "id = 1; uint4 = id; v_id = uint4; NAN = v_id", "uint v_v_id = v_uint4;\n  uint v_NAN"},
+    {0, "id = 1; uint4 = id; v_id = uint4; M_PI = v_id", "uint v_v_id = v_uint4;\n  uint v_M_PI"},
 
     {SCOPED, "global g : u32[1] = 0\natomic.add g[0], 1", "atomic_add(&g[0u], 1u);"},
     {SCOPED, "groups 2\nglobal g : u32[1] = 0\natomic.add g[0], 1", "memory_scope_device);"},
