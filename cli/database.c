@@ -44,3 +44,23 @@ void lw_print_plain(FILE *to, const char *text, bool lines) {
   fputs(plain, to);
   free(plain);
 }
+
+const char *lw_name_option(struct argp_state *state, const char *option, const char *text,
+                           const char *const *names, size_t count) {
+  char choices[256] = "";
+  for (size_t i = 0; i < count; i++) {
+    if (!strcasecmp(text, names[i]))
+      return names[i];
+    size_t length = strlen(choices);
+    snprintf(choices + length, sizeof choices - length, "%s%s", i ? ", " : "", names[i]);
+  }
+  argp_error(state, "%s takes one of %s; not '%s'", option, choices, text);
+  return NULL;
+}
+
+struct json_object *lw_json_text(const char *text) {
+  char *plain = text ? lw_plain(text, strlen(text), LW_KEEP_UTF8, NULL) : NULL;
+  struct json_object *string = plain ? json_object_new_string(plain) : NULL;
+  free(plain);
+  return string;
+}

@@ -16,4 +16,11 @@ int lw_complain_of_store(struct lw_store *store);
  * cannot drive a terminal. Newlines and tabs are kept if `lines`. NULL writes nothing. */
 void lw_print_plain(FILE *to, const char *text, bool lines);
 
+/* Such text as a JSON string of valid UTF-8. NULL gives null. */
+struct json_object *lw_json_text(const char *text);
+
+/* The one of `names` that an option spells, in any letter case. Exits with a message if none. */
+const char *lw_name_option(struct argp_state *state, const char *option, const char *text,
+                           const char *const *names, size_t count);
+
 #endif

@@ -20,7 +20,7 @@ static char *encode_bits(const struct lw_snapshot *expected, const uint64_t *bit
   struct json_object *array = json_object_new_array();
   for (size_t lane = 0; lane < expected->count; lane++) {
     bool held = bits && (expected->state[lane] != LW_ABSENT || (wrong && wrong[lane]));
-    char *text = held ? lw_bits_text(expected, bits, lane) : NULL;
+    char *text = held ? lw_lane_bits_text(expected, bits, lane) : NULL;
     json_object_array_add(array, text ? json_object_new_string(text) : NULL);
     free(text);
   }

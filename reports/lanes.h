@@ -8,7 +8,7 @@
 struct lw_lane_texts {
   char *observed_type;
   char *states;   /* a letter for each lane */
-  char *expected; /* JSON: lw_bits_text() of each lane, or null where it is absent */
+  char *expected; /* JSON: lw_lane_bits_text() of each lane, or null where it is absent */
   char *observed; /* the same, but an absent lane that is wrong has its bits */
   char *wrong;    /* JSON: the wrong lanes' numbers */
   char *mapping;  /* JSON: the width, and each item's subgroup and lane */

@@ -48,7 +48,7 @@ void lw_mismatch_free(struct lw_mismatch *mismatch) {
   *mismatch = (struct lw_mismatch){0};
 }
 
-char *lw_bits_text(const struct lw_snapshot *expected, const uint64_t *bits, size_t lane) {
+char *lw_lane_bits_text(const struct lw_snapshot *expected, const uint64_t *bits, size_t lane) {
   struct lw_type type = expected->type;
   size_t count = expected->count;
   if (type.scalar == LW_MASK && bits[count + lane])

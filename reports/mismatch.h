@@ -106,6 +106,6 @@ void lw_mismatch_free(struct lw_mismatch *mismatch);
 
 /* One lane's or cell's bits in hexadecimal, a vector's components apart by spaces. `bits` is
  * `expected->bits`, or is laid out like it. The caller frees the text. */
-char *lw_bits_text(const struct lw_snapshot *expected, const uint64_t *bits, size_t lane);
+char *lw_lane_bits_text(const struct lw_snapshot *expected, const uint64_t *bits, size_t lane);
 
 #endif

@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* In these, a script runs from its line "-- name: NAME" to the next such line. */
+/* In these, a section runs from its line "-- name: NAME" to the next such line. */
 static const char *const files[] = {
     (const char[]){
 #include "reports/sql/schema.sql.inc"
@@ -119,11 +119,8 @@ bool lw_sql_end(struct lw_store *store) {
   return done;
 }
 
-static struct lw_script *find_script(struct lw_store *store, const char *name) {
-  for (size_t i = 0; i < store->script_count; i++)
-    if (!strcmp(store->scripts[i].name, name))
-      return &store->scripts[i];
-  char *heading = lw_format("\n-- name: %s\n", name);
+static void write_section(FILE *to, const char *name, size_t length) {
+  char *heading = lw_format("\n-- name: %.*s\n", (int)length, name);
   const char *start = NULL;
   for (size_t i = 0; i < LW_COUNT(files) && !start; i++)
     start = strstr(files[i], heading);
@@ -131,7 +128,22 @@ static struct lw_script *find_script(struct lw_store *store, const char *name) {
   if (!start)
     abort();
   const char *end = strstr(start + 1, "\n-- name: ");
-  char *text = lw_format("%.*s", (int)(end ? (size_t)(end - start) : strlen(start)), start);
+  fwrite(start, 1, end ? (size_t)(end - start) : strlen(start), to);
+}
+
+static struct lw_script *find_script(struct lw_store *store, const char *name) {
+  for (size_t i = 0; i < store->script_count; i++)
+    if (!strcmp(store->scripts[i].name, name))
+      return &store->scripts[i];
+  char *text;
+  size_t size;
+  FILE *to = lw_open_text(&text, &size);
+  for (const char *word = name; *word; word += strspn(word, " ")) {
+    size_t length = strcspn(word, " ");
+    write_section(to, word, length);
+    word += length;
+  }
+  fclose(to);
   store->scripts = lw_grow(store->scripts, store->script_count, sizeof *store->scripts);
   store->scripts[store->script_count] =
       (struct lw_script){.name = lw_format("%s", name), .text = text, .unprepared = text};

@@ -1,4 +1,5 @@
-/* The inside of the store: transactions, and the named scripts of reports/sql/. */
+/* The inside of the store: transactions, and scripts. A script is named by one or more sections of
+ * the files in reports/sql/, apart by spaces, whose texts are joined. */
 #ifndef LW_SQL_H
 #define LW_SQL_H
 

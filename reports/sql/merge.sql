@@ -7,6 +7,9 @@ SELECT coalesce(min(started || uid), '') AS place FROM campaign;
 -- name: check
 SELECT 1 FROM pragma_quick_check(1) WHERE quick_check != 'ok';
 
+-- name: attach
+ATTACH '' AS input;
+
 -- name: census
 SELECT (SELECT count(*) FROM main.campaign) AS campaigns,
   (SELECT count(*) FROM main.mismatch) AS mismatches;

@@ -1,0 +1,123 @@
+/* lanewise merge: adds other databases to this one. */
+#include "reports/merge.h"
+#include "cli/database.h"
+#include "reports/query.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct input {
+  const char *path;
+  char *place;
+};
+
+struct merging {
+  struct lw_common common;
+  char **paths;
+  size_t count;
+  int status; /* the gravest so far */
+};
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+  (void)text;
+  struct merging *merging = state->input;
+  if (key == ARGP_KEY_NO_ARGS)
+    argp_error(state, "name the databases to add");
+  if (key != ARGP_KEY_ARGS)
+    return ARGP_ERR_UNKNOWN;
+  merging->paths = state->argv + state->next;
+  merging->count = state->argc - state->next;
+  return 0;
+}
+
+/* Says how one input fared. */
+static void conclude(struct merging *merging, const char *path, int status,
+                     struct lw_merged added) {
+  merging->status = LW_MAX(merging->status, status);
+  if (merging->common.json) {
+    struct json_object *line = json_object_new_object();
+    json_object_object_add(line, "input", lw_json_text(path));
+    json_object_object_add(line, "merged", json_object_new_boolean(!status));
+    json_object_object_add(line, "campaigns", json_object_new_int64(added.campaigns));
+    json_object_object_add(line, "mismatches", json_object_new_int64(added.mismatches));
+    lw_print_json(line);
+    return;
+  }
+  lw_print_plain(stdout, path, false);
+  if (status)
+    puts(": not merged");
+  else
+    printf(": added %" PRId64 " campaign%s and %" PRId64 " mismatch%s\n", added.campaigns,
+           added.campaigns == 1 ? "" : "s", added.mismatches, added.mismatches == 1 ? "" : "es");
+}
+
+static int compare_inputs(const void *a, const void *b) {
+  return strcmp(((const struct input *)a)->place, ((const struct input *)b)->place);
+}
+
+/* Fills `inputs` with those that are sound, in order, and returns their number. */
+static size_t vet(struct merging *merging, struct input *inputs) {
+  size_t count = 0;
+  for (size_t i = 0; i < merging->count; i++) {
+    struct lw_store *store;
+    int status = lw_open_database(merging->paths[i], LW_STORE_READ, &store);
+    char *place = status ? NULL : lw_store_vet(store);
+    if (place)
+      inputs[count++] = (struct input){merging->paths[i], place};
+    else
+      conclude(merging, merging->paths[i], status ? status : lw_complain_of_store(store),
+               (struct lw_merged){0});
+    lw_store_close(store);
+  }
+  qsort(inputs, count, sizeof *inputs, compare_inputs);
+  return count;
+}
+
+static void merge(struct merging *merging, struct lw_store *store, const char *path) {
+  struct lw_store *input;
+  struct lw_merged added = {0};
+  int status = lw_open_database(path, LW_STORE_READ, &input);
+  if (!status && !lw_store_merge(store, input, &added))
+    status = lw_complain_of_store(store);
+  lw_store_close(input);
+  conclude(merging, path, status, status ? (struct lw_merged){0} : added);
+}
+
+static void warn_of_shard(void *context, struct json_object *shard) {
+  (void)context;
+  const char *state = lw_cell(shard, "state");
+  fprintf(stderr, "lanewise: shard %s/%s of seed %s is %s", lw_cell(shard, "shard"),
+          lw_cell(shard, "shards"), lw_cell(shard, "seed"),
+          strcmp(state, "running") ? state : "still running, or was killed");
+  fputs(lw_cell(shard, "message") ? ": " : "", stderr);
+  lw_print_plain(stderr, lw_cell(shard, "message"), false);
+  fputc('\n', stderr);
+  json_object_put(shard);
+}
+
+int lw_command_merge(int argc, char **argv) {
+  static const struct argp argp = {
+      .parser = parse,
+      .args_doc = "IN.db...",
+      .doc = "Add other databases to this one, making it if need be. They are not changed.\v"
+             "An input that cannot be read is named and the rest are merged; the exit status is "
+             "then 2, or 3 if the environment is at fault."};
+  struct merging merging = {0};
+  merging.common = lw_parse_options(&argp, LW_WITH_DATABASE, argc, argv, &merging);
+  struct input *inputs = lw_alloc(merging.count, sizeof *inputs);
+  size_t count = vet(&merging, inputs);
+  struct lw_store *store = NULL;
+  int status = count ? lw_open_database(merging.common.database, LW_STORE_CREATE, &store) : 0;
+  for (size_t i = 0; i < count; i++) {
+    if (store)
+      merge(&merging, store, inputs[i].path);
+    free(inputs[i].place);
+  }
+  if (store && !lw_store_ask(store, "bad_shards", &(struct lw_filter){0},
+                             &(struct lw_rows){.take = warn_of_shard}))
+    status = lw_complain_of_store(store);
+  lw_store_close(store);
+  free(inputs);
+  return LW_MAX(status, merging.status);
+}

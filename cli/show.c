@@ -1,0 +1,315 @@
+/* lanewise show: the account of one bug or mismatch. */
+#include "cli/database.h"
+#include "cli/table.h"
+#include "sim/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEY_CASE = 0x100, KEY_SOURCE, KEY_TWIN, KEY_ALL };
+
+/* Without --all, a longer table has only its wrong lanes, and a longer text is cut. */
+enum { MOST_LANES = 64, MOST_LINES = 40, MOST_COLUMNS = 200 };
+
+struct options {
+  const char *id;
+  int part; /* the key of the one text to print, or 0 */
+  bool all;
+};
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+  struct options *options = state->input;
+  switch (key) {
+  case KEY_CASE:
+  case KEY_SOURCE:
+  case KEY_TWIN:
+    if (options->part && options->part != key)
+      argp_error(state, "choose one of --case, --source and --twin");
+    options->part = key;
+    return 0;
+  case KEY_ALL:
+    options->all = true;
+    return 0;
+  case ARGP_KEY_ARG:
+    if (options->id)
+      argp_error(state, "give one id");
+    options->id = text;
+    return 0;
+  case ARGP_KEY_NO_ARGS:
+    argp_error(state, "give the id of a bug or a mismatch; 'lanewise list' shows them");
+    return 0;
+  default:
+    return ARGP_ERR_UNKNOWN;
+  }
+}
+
+/* Writes a form with each {key} replaced by the row's value. */
+static void fill(const char *form, struct json_object *row) {
+  for (const char *at = form; *at; at++) {
+    if (*at != '{') {
+      putchar(*at);
+      continue;
+    }
+    char key[32];
+    size_t length = strcspn(++at, "}");
+    snprintf(key, sizeof key, "%.*s", (int)length, at);
+    lw_print_plain(stdout, lw_cell(row, key), false);
+    at += length;
+  }
+}
+
+/* Whether the row has a value other than nothing or 0. */
+static bool has(struct json_object *row, const char *key) {
+  return json_object_get_boolean(json_object_object_get(row, key));
+}
+
+/* A line of the account, written if the row has the key. */
+struct fact {
+  const char *key;
+  const char *label;
+  const char *form;
+};
+
+static const struct fact bug_facts[] = {
+    {"kind", "Kind", "{kind}"},
+    {"status", "Status", "{status}"},
+    {"duplicate_of", "Duplicate of", "{duplicate_of}"},
+    {"link", "Link", "{link}"},
+    {"hits", "Hits", "{hits}, from {first_seen} to {last_seen}"},
+    {"reduced", "Cause", "{cause}"},
+    {0}};
+
+static const struct fact mismatch_facts[] = {
+    {"original", "Reduced from", "mismatch {original}"},
+    {"reduced", "Reduced to", "mismatch {reduced}"},
+    {"device", "Device", "{device} ({stack}: {platform})"},
+    {"driver", "Driver", "{driver}"},
+    {"build_id", "Build id", "{build_id}"},
+    {"options", "Options", "{options}"},
+    {"campaign", "Found", "{first_seen}, by kernel {kernel} of campaign {campaign} (seed {seed})"},
+    {"signature", "Signature", "{signature}"},
+    {"shape", "Group", "{shape} ({shape_class})"},
+    {"width", "Width", "{width}"},
+    {"step", "Step", "{step}"},
+    {"line", "Line", "{line} of the case"},
+    {"while_compiling", "When", "while compiling"},
+    {"reason", "Reason", "{reason}"},
+    {"rule", "Rule", "{rule}"},
+    {"rule_source", "Stated in", "{rule_source}"},
+    {"assumption", "Assumes", "{assumption}"},
+    {"runs", "Rate", "failed in {failures} of {runs} runs; trials in a run: {trials}"},
+    {0}};
+
+static void print_facts(const struct fact *fact, struct json_object *row) {
+  for (; fact->key; fact++) {
+    if (has(row, fact->key)) {
+      printf("  %-13s ", fact->label);
+      fill(fact->form, row);
+      putchar('\n');
+    }
+  }
+}
+
+static void print_text(const char *heading, const char *text, bool all) {
+  if (!text || !*text)
+    return;
+  printf("\n%s:\n", heading);
+  for (unsigned lines = 0; *text; lines++) {
+    if (lines == MOST_LINES && !all) {
+      puts("  ... (--all prints the rest)");
+      return;
+    }
+    size_t length = strcspn(text, "\n");
+    bool cut = length > MOST_COLUMNS && !all;
+    char *line = lw_format("  %.*s%s\n", cut ? MOST_COLUMNS : (int)length, text, cut ? " ..." : "");
+    lw_print_plain(stdout, line, true);
+    free(line);
+    text += length + (text[length] != '\0');
+  }
+}
+
+static void print_section(const char *heading, struct json_object *rows, const char *columns) {
+  if (json_object_array_length(rows)) {
+    printf("\n%s:\n", heading);
+    lw_print_table(rows, columns);
+  }
+}
+
+/* A lane's value as people read it, then its bits. */
+static struct json_object *value_of(const struct lw_snapshot *expected, const uint64_t *bits,
+                                    size_t lane) {
+  struct lw_type type = expected->type;
+  char *digits = lw_lane_bits_text(expected, bits, lane);
+  bool number = type.length == 1 && lw_is(type.scalar, LW_NUMBERS);
+  struct lw_word word = lw_scalar_text(type.scalar, bits[lane], 0);
+  char *text = number && strcmp(word.text, digits) != 0 ? lw_format("%s (%s)", word.text, digits)
+                                                        : lw_format("%s", digits);
+  struct json_object *value = json_object_new_string(text);
+  free(text);
+  free(digits);
+  return value;
+}
+
+static struct json_object *lane_row(const struct lw_mismatch *m, size_t lane) {
+  static const char *const remarks[] = {[LW_ABSENT] = "inactive",
+                                        [LW_EXACT] = "",
+                                        [LW_CHOSEN] = "one of several right answers",
+                                        [LW_BOUNDED] = "within a rounding bound",
+                                        [LW_UNSPECIFIED] = "unspecified"};
+  enum lw_state state = m->expected.state[lane];
+  struct json_object *row = json_object_new_object();
+  json_object_object_add(row, m->expected.of_cells ? "cell" : "item", json_object_new_uint64(lane));
+  if (m->mapping && lane < m->mapping->lanes) {
+    json_object_object_add(row, "subgroup", json_object_new_int(m->mapping->subgroup[lane]));
+    json_object_object_add(row, "lane", json_object_new_int(m->mapping->lane[lane]));
+  }
+  if (state != LW_ABSENT && state != LW_UNSPECIFIED)
+    json_object_object_add(row, "expected", value_of(&m->expected, m->expected.bits, lane));
+  if (state != LW_ABSENT || m->wrong[lane])
+    json_object_object_add(row, "observed", value_of(&m->expected, m->observed, lane));
+  char *remark = lw_format("%s%s%s", m->wrong[lane] ? "WRONG" : "",
+                           m->wrong[lane] && *remarks[state] ? "; " : "", remarks[state]);
+  json_object_object_add(row, "verdict", json_object_new_string(remark));
+  free(remark);
+  return row;
+}
+
+static void print_lanes(const struct lw_mismatch *m, bool all) {
+  size_t count = m->expected.count;
+  if (!count)
+    return;
+  all |= count <= MOST_LANES;
+  size_t wrong = 0;
+  struct json_object *rows = json_object_new_array();
+  for (size_t lane = 0; lane < count; lane++) {
+    wrong += m->wrong[lane];
+    if (all || (m->wrong[lane] && wrong <= MOST_LANES))
+      json_object_array_add(rows, lane_row(m, lane));
+  }
+  putchar('\n');
+  lw_print_plain(stdout, m->observation ? m->observation : "The result", false);
+  printf(": wrong in %zu of %zu %s%s:\n", wrong, count, m->expected.of_cells ? "cells" : "lanes",
+         all ? "" : " (--all prints every one)");
+  lw_print_table(rows, m->expected.of_cells ? "cell expected observed verdict"
+                       : m->mapping         ? "item subgroup lane expected observed verdict"
+                                            : "item expected observed verdict");
+  json_object_put(rows);
+}
+
+static void print_account(struct json_object *account, const struct lw_mismatch *m, bool all) {
+  struct json_object *bug = json_object_object_get(account, "summary");
+  fill("Bug {id}: {title}\n", bug);
+  print_facts(bug_facts, bug);
+  if (!has(bug, "reduced"))
+    fill("  Cause         not yet known; 'lanewise reduce {id}' looks for it\n", bug);
+  fill("\nMismatch {id}: {kind}\n", account);
+  print_facts(mismatch_facts, account);
+  if (m->survival != LW_SURVIVAL_UNTRIED)
+    printf("  %-13s the fault %s when every step is observed\n", "Observation",
+           m->survival == LW_SURVIVES ? "stays" : "vanishes");
+  print_text("Environment", m->device.environment, all);
+  print_text("Case", m->case_text, all);
+  print_lanes(m, all);
+  print_text("The driver said", m->log, all);
+  print_section("Seen on", json_object_object_get(account, "seen"),
+                "hits campaigns first_seen last_seen driver device");
+  print_section("Neighbours", json_object_object_get(account, "neighbours"),
+                "mismatch fails change");
+  print_section("Latest replays", json_object_object_get(account, "replays"),
+                "at mismatch failures runs driver device");
+  print_section("Triage", json_object_object_get(account, "notes"), "at status note link");
+  fill("\nTo file it: lanewise repro {id} --out DIR\n", account);
+}
+
+/* The mismatch's row, with its bug's under `summary`, and the lists about that bug. */
+static struct json_object *gather(struct lw_store *store, const struct lw_target *target) {
+  static const struct lw_question questions[] = {
+      {"mismatch", "mismatch_account"}, {"summary", "bug"},      {"seen", "seen"},
+      {"neighbours", "narrowed"},       {"replays", "replayed"}, {"notes", "said"}};
+  const struct lw_filter filter = {.bug = target->bug.text, .mismatch = target->mismatch};
+  struct json_object *answers = lw_store_gather(store, questions, LW_COUNT(questions), &filter);
+  struct json_object *account = NULL;
+  for (size_t i = 0; answers && i < LW_COUNT(questions); i++) {
+    struct json_object *rows = json_object_object_get(answers, questions[i].key);
+    struct json_object *part = json_object_get(i < 2 ? json_object_array_get_idx(rows, 0) : rows);
+    if (account)
+      json_object_object_add(account, questions[i].key, part);
+    else
+      account = part;
+  }
+  json_object_put(answers);
+  return account;
+}
+
+static const char *twin_of(struct json_object *account) {
+  struct json_object *neighbours = json_object_object_get(account, "neighbours");
+  const char *twin = NULL;
+  for (size_t i = 0; i < json_object_array_length(neighbours); i++) {
+    struct json_object *neighbour = json_object_array_get_idx(neighbours, i);
+    bool own = !strcmp(lw_cell(neighbour, "mismatch"), lw_cell(account, "id"));
+    if (has(neighbour, "case") && (own || !twin))
+      twin = lw_cell(neighbour, "case");
+  }
+  return twin;
+}
+
+static int print_part(struct json_object *account, int part, bool json) {
+  const char *key = part == KEY_CASE ? "case" : part == KEY_SOURCE ? "source" : "twin";
+  const char *text = part == KEY_TWIN ? twin_of(account) : lw_cell(account, key);
+  if (!text)
+    return lw_complain(LW_EXIT_USAGE, "mismatch %s has no stored %s", lw_cell(account, "id"), key);
+  if (json) {
+    struct json_object *line = json_object_new_object();
+    json_object_object_add(line, "id", json_object_get(json_object_object_get(account, "id")));
+    json_object_object_add(line, key, json_object_new_string(text));
+    lw_print_json(line);
+  } else {
+    lw_print_plain(stdout, text, true);
+  }
+  return LW_EXIT_DONE;
+}
+
+static int show(struct lw_store *store, const struct options *options, bool json) {
+  struct lw_target target;
+  struct lw_mismatch mismatch;
+  int status = lw_resolve_id(store, options->id, &target);
+  if (status)
+    return status;
+  if (!lw_store_load(store, target.mismatch, &mismatch))
+    return lw_complain_of_store(store);
+  struct json_object *account = gather(store, &target);
+  if (!account)
+    status = lw_complain_of_store(store);
+  else if (options->part)
+    status = print_part(account, options->part, json);
+  else if (json)
+    lw_print_json(json_object_get(account));
+  else
+    print_account(account, &mismatch, options->all);
+  json_object_put(account);
+  lw_mismatch_free(&mismatch);
+  return status;
+}
+
+int lw_command_show(int argc, char **argv) {
+  static const struct argp_option own[] = {
+      {"case", KEY_CASE, NULL, 0, "Print only the case file, to edit and give to sim or run", 0},
+      {"source", KEY_SOURCE, NULL, 0, "Print only the source that the device was given", 0},
+      {"twin", KEY_TWIN, NULL, 0, "Print only the case file of the bug's passing twin", 0},
+      {"all", KEY_ALL, NULL, 0, "Print every lane, and long texts in full", 0},
+      {0}};
+  static const struct argp argp = {
+      .options = own,
+      .parser = parse,
+      .args_doc = "ID",
+      .doc = "Show a mismatch and its bug. A bug's id stands for its best example: the smallest "
+             "reduced case, if it has one."};
+  struct options options = {0};
+  struct lw_common common = lw_parse_options(&argp, LW_WITH_DATABASE, argc, argv, &options);
+  struct lw_store *store;
+  int status = lw_open_database(common.database, LW_STORE_READ, &store);
+  if (!status)
+    status = show(store, &options, common.json);
+  lw_store_close(store);
+  return status;
+}
