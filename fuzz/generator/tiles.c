@@ -84,8 +84,10 @@ void lw_add_tile(struct lw_builder *b, struct lw_form form) {
     step.guard = add_operand(b, "enabled", flattened(shape, some_dimensions(b)), LW_BOOL,
                              (struct lw_recipe){.flavour = LW_TRUTHS});
   facts = (struct lw_facts){.trust = lw_present(step.guard) ? LW_DOUBTFUL : LW_SURE};
-  if (lw_ops[form.op].result == 'A' && (!lw_commutes(form) || lw_chance(b->random, 50)))
+  if (lw_ops[form.op].result == 'A' && (!lw_commutes(form) || lw_chance(b->random, 50))) {
+    lw_set_data(&shape, &(uint64_t){0}, 1); /* it is read even if this block is skipped */
     step.result = add_array(b, "results", shape, scalar, facts);
+  }
   lw_put(b, step);
   lw_pass_barrier(b);
 }
