@@ -69,7 +69,7 @@ static const char *fold(struct lw_ptx *p, struct lw_step step, const char *value
   enum lw_scalar scalar = lw_fold_scalar(step.fn, step.type.scalar);
   const char *total = lw_ptx_register(p, scalar);
   lw_ptx_set(p, scalar, total, lw_ptx_literal(p, scalar, lw_identity(step.fn, scalar)));
-  if (p->exits && step.flow != LW_SAME_IN_GROUP) {
+  if (lw_ptx_may_have_ended(p, &step)) {
     lw_ptx_comment(p, "warps that have ended count as the identity");
     for (unsigned warp = 0; warp < warps; warp++)
       lw_ptx_store(p, scalar, lw_ptx_relaxed(p, slot(warp)), total);
@@ -91,7 +91,8 @@ static const char *fold(struct lw_ptx *p, struct lw_step step, const char *value
 static const char *tally(struct lw_ptx *p, const struct lw_step *step, const char *value) {
   const char *predicate = lw_ptx_convert(p, LW_BOOL, step->type.scalar, value);
   enum lw_fn fn = step->op == LW_OP_ANY ? LW_FN_OR : step->op == LW_OP_ALL ? LW_FN_AND : LW_FN_ADD;
-  if (!lw_ptx_is_native(p, step)) {
+  /* PTX does not say what barrier.red makes of threads that have ended. */
+  if (!lw_ptx_is_native(p, step) || lw_ptx_may_have_ended(p, step)) {
     struct lw_step reduce = {
         .op = LW_OP_REDUCE, .fn = fn, .type = lw_scalar_type(LW_BOOL), .flow = step->flow};
     return fold(p, reduce, predicate);

@@ -174,7 +174,7 @@ static struct lw_ptx_access in_region(struct lw_ptx *p, const char *record, stru
 static void observe_array(struct lw_ptx *p, const struct lw_step *step, struct lw_region slot) {
   lw_ref array = step->operand[0].variable;
   size_t cells = lw_cells(&p->c->variables[array]);
-  bool all_present = step->flow == LW_SAME_IN_GROUP || !p->exits;
+  bool all_present = !lw_ptx_may_have_ended(p, step);
   struct sweep sweep = start_sweep(p, cells, all_present);
   const char *value =
       lw_ptx_load(p, slot.scalar, in_array(p, array, sweep.cell, lw_bytes(slot.scalar)));

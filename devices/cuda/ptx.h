@@ -44,6 +44,11 @@ struct lw_ptx {
   const char *turn; /* its launch, group and turn, as one index into a slot */
 };
 
+/* Whether a step that needs the whole work-group may find that some of its lanes have ended. */
+static inline bool lw_ptx_may_have_ended(const struct lw_ptx *p, const struct lw_step *step) {
+  return p->exits && step->flow != LW_SAME_IN_GROUP;
+}
+
 /* writer.c: text, registers and instructions. Formats leave out the semicolon. */
 
 const char *lw_ptx_text(struct lw_ptx *p, const char *format, ...) LW_PRINTF(2);

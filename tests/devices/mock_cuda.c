@@ -1,0 +1,124 @@
+/* A stand-in for libcuda.so.1, which runs no PTX. Variables steer it:
+ *   MOCK_FAIL=cuInit=999   that function gives that result
+ *   MOCK_GPUS="61 90"      the GPUs' compute capabilities; one of 9.0 by default
+ *   MOCK_VERSION=11040     the CUDA version; 13.0 by default
+ * It writes the JIT options of the last module to the file `jit`. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int result_of(const char *function) {
+  const char *plan = getenv("MOCK_FAIL");
+  const char *found = plan ? strstr(plan, function) : NULL;
+  return found && found[strlen(function)] == '=' ? atoi(found + strlen(function) + 1) : 0;
+}
+
+#define RESULT result_of(__func__)
+
+static const char *setting(const char *name, const char *otherwise) {
+  return getenv(name) ? getenv(name) : otherwise;
+}
+
+static void *allocations[2];
+
+int cuInit(void) { return *setting("CUDA_CACHE_DISABLE", "0") == '1' ? RESULT : 1; }
+int cuCtxSynchronize(void) { return RESULT; }
+int cuMemHostRegister_v2(void) { return RESULT; }
+int cuModuleUnload(void) { return RESULT; }
+
+int cuDriverGetVersion(int *version) {
+  *version = atoi(setting("MOCK_VERSION", "13000"));
+  return RESULT;
+}
+
+int cuGetErrorName(int result, const char **name) {
+  *name = result == 999 ? "CUDA_ERROR_UNKNOWN" : NULL;
+  return !*name;
+}
+
+int cuGetErrorString(int result, const char **text) {
+  *text = result == 999 ? "unknown error" : NULL;
+  return !*text;
+}
+
+int cuDeviceGetCount(int *count) {
+  *count = (strlen(setting("MOCK_GPUS", "90")) + 1) / 3;
+  return RESULT;
+}
+
+int cuDeviceGet(int *device, int ordinal) {
+  *device = ordinal;
+  return RESULT;
+}
+
+int cuDeviceGetName(char *name, int size, int device) {
+  snprintf(name, size, "Mock GPU %d", device);
+  return RESULT;
+}
+
+int cuDeviceGetUuid(unsigned char *uuid, int device) {
+  memset(uuid, 0xa0 + device, 16);
+  return RESULT;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+  *value = setting("MOCK_GPUS", "90")[3 * device + attribute - 75] - '0';
+  return RESULT;
+}
+
+int cuCtxCreate_v2(void **context) {
+  *context = RESULT ? NULL : allocations;
+  return RESULT;
+}
+
+int cuCtxDestroy_v2(void) {
+  free(allocations[0]);
+  free(allocations[1]);
+  return RESULT;
+}
+
+int cuMemAlloc_v2(void **address, size_t bytes) {
+  *address = allocations[allocations[0] != NULL] = malloc(bytes);
+  return RESULT;
+}
+
+#define COPY(name)                                                                                 \
+  int name(void *to, const void *from, size_t bytes) {                                             \
+    memcpy(to, from, bytes);                                                                       \
+    return RESULT;                                                                                 \
+  }
+COPY(cuMemcpyHtoD_v2)
+COPY(cuMemcpyDtoH_v2)
+COPY(cuMemcpyHtoDAsync_v2)
+COPY(cuMemcpyDtoHAsync_v2)
+
+int cuModuleLoadDataEx(void **module, const char *source, unsigned count, const int *keys,
+                       char **values) {
+  FILE *jit = fopen("jit", "w");
+  for (unsigned i = 0; i < count; i++) {
+    if (keys[i] == 5 && RESULT)
+      sprintf(values[i], "cannot compile %.20s", source);
+    if (keys[i] != 5 && keys[i] != 6)
+      fprintf(jit, "%d=%zu ", keys[i], (size_t)values[i]);
+  }
+  fclose(jit);
+  *module = allocations;
+  return RESULT;
+}
+
+int cuModuleGetFunction(uintptr_t *function, void *module, const char *name) {
+  *function = atoi(name + 1);
+  return module ? RESULT : 400;
+}
+
+/* Launch n adds in[n], the entry's number, the blocks and the threads to out[n]. */
+int cuLaunchKernel(uintptr_t function, unsigned blocks, unsigned grid_y, unsigned grid_z,
+                   unsigned x, unsigned y, unsigned z, unsigned shared_bytes, void *stream,
+                   void **parameters) {
+  const unsigned *in = *(unsigned **)parameters[0];
+  unsigned *out = *(unsigned **)parameters[1];
+  unsigned launch = *(unsigned *)parameters[2];
+  out[launch] += in[launch] + function + blocks * grid_y * grid_z + x * y * z;
+  return shared_bytes || stream ? 1 : RESULT;
+}
