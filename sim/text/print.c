@@ -206,7 +206,8 @@ char *lw_case_text(const struct lw_case *c) {
     if (c->variables[ref].storage != LW_PRIVATE)
       print_declaration(to, c, &c->variables[ref]);
   int depth = 0;
-  for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++) {
+  for (size_t i = 0; i < c->step_count; i++) {
+    const struct lw_step *step = &c->steps[i];
     depth -= lw_has(step->op, LW_CLOSES);
     fprintf(to, "%*s", 2 * depth, "");
     lw_print_step(to, c, step);

@@ -1,0 +1,113 @@
+/* lanewise eval: judges a file of observations, a line at a time. */
+#include "cli/cli.h"
+
+#include "cli/values.h"
+#include "oracle/observation.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct evaluation {
+  const char *path;
+  bool json;
+  unsigned line;
+  size_t found[LW_FINDINGS];
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state) {
+  struct evaluation *evaluation = state->input;
+  if (key == ARGP_KEY_NO_ARGS)
+    argp_error(state, "name a file of observations, or - for standard input");
+  if (key != ARGP_KEY_ARG || evaluation->path)
+    return ARGP_ERR_UNKNOWN;
+  evaluation->path = text;
+  return 0;
+}
+
+static void print_answer(const struct evaluation *evaluation, const struct lw_answer *answer) {
+  printf("%s:%u: %s%s%s%s", evaluation->path, evaluation->line, lw_finding_name(answer->finding),
+         answer->bounded ? " (bounded)" : "", *answer->reason ? ": " : "", answer->reason);
+  if (answer->finding == LW_FOUND_NONE && answer->expected.variable) {
+    fputs("; expected", stdout);
+    lw_print_values(&answer->expected, NULL);
+  }
+  if (answer->finding == LW_FOUND_NONE && answer->memory.count) {
+    fputs("; expected memory", stdout);
+    lw_print_values(&answer->memory, NULL);
+  }
+  putchar('\n');
+}
+
+static bool evaluate_line(struct evaluation *evaluation, const char *text, size_t size) {
+  struct lw_answer answer;
+  struct lw_error error;
+  bool answered = lw_answer_observation(text, size, &answer, &error);
+  if (!answered) {
+    error.line = evaluation->line;
+    fflush(stdout);
+    lw_complain_about(LW_EXIT_USAGE, evaluation->path, &error);
+  } else if (evaluation->json) {
+    lw_print_json(lw_answer_json(&answer));
+  } else {
+    print_answer(evaluation, &answer);
+  }
+  evaluation->found[answer.finding]++;
+  lw_answer_free(&answer);
+  return answered;
+}
+
+/* Reads up to a newline, or to one byte more than an observation may have. False at the end. */
+static bool read_line(FILE *from, char *text, size_t *size) {
+  int byte = EOF;
+  for (*size = 0;
+       *size <= LW_MAX_OBSERVATION && (byte = getc_unlocked(from)) != EOF && byte != '\n';)
+    text[(*size)++] = (char)byte;
+  text[*size] = 0;
+  return *size || byte != EOF;
+}
+
+static int evaluate(struct evaluation *evaluation, FILE *from) {
+  static const char byte_order_mark[] = "\xef\xbb\xbf";
+  char *text = lw_alloc(LW_MAX_OBSERVATION + 2, 1);
+  bool answered = true;
+  for (size_t size; answered && !ferror(stdout) && read_line(from, text, &size) && !ferror(from);) {
+    size_t start = strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    evaluation->line++;
+    if (size > LW_MAX_OBSERVATION || start + strspn(text + start, " \t\r") < size)
+      answered = evaluate_line(evaluation, text + start, size - start);
+    if (from == stdin)
+      fflush(stdout); /* a program may wait for each answer before it asks again */
+  }
+  free(text);
+  if (ferror(from))
+    return lw_complain(LW_EXIT_USAGE, "%s: %s", evaluation->path, strerror(errno));
+  if (!answered)
+    return LW_EXIT_USAGE;
+  const size_t *found = evaluation->found;
+  if (!evaluation->json)
+    printf("%zu legal, %zu illegal, %zu undefined, %zu with nothing observed\n",
+           found[LW_FOUND_LEGAL], found[LW_FOUND_ILLEGAL], found[LW_FOUND_UNDEFINED],
+           found[LW_FOUND_NONE]);
+  return found[LW_FOUND_ILLEGAL] ? LW_EXIT_WRONG : LW_EXIT_DONE;
+}
+
+int lw_command_eval(int argc, char **argv) {
+  static const struct argp argp = {
+      .parser = parse_option,
+      .args_doc = "FILE",
+      .doc = "Judges observations, one JSON object a line. A FILE of - is standard input.\v"
+             "An observation is one operation in one work-group:\n"
+             "  {\"op\":\"ballot\",\"dialect\":\"cuda\",\"type\":\"bool\",\"width\":32,\n"
+             "   \"active\":[0,1,1],\"x\":[1,1,0],\"observed\":[null,\"0x2\",\"0x2\"]}\n"
+             "Leave out \"observed\" to be told what is expected. Marks: " LW_MARKS ".\n\n"
+             "The status is 1 if any is illegal, and 2 at the first that is malformed."};
+  struct evaluation evaluation = {0};
+  evaluation.json = lw_parse_options(&argp, LW_WITHOUT_DATABASE, argc, argv, &evaluation).json;
+  FILE *from = strcmp(evaluation.path, "-") == 0 ? stdin : fopen(evaluation.path, "r");
+  if (!from)
+    return lw_complain(LW_EXIT_USAGE, "%s: %s", evaluation.path, strerror(errno));
+  int status = evaluate(&evaluation, from);
+  fclose(from);
+  return status;
+}

@@ -1,0 +1,32 @@
+/* The two ways in which `lanewise sim` shows its runs. */
+#ifndef LW_CLI_SIM_H
+#define LW_CLI_SIM_H
+
+#include "sim/recording.h"
+
+/* The context of each function. A run is one dialect at one width. */
+struct lw_showing {
+  const char *path;
+  const struct lw_recording *first;
+  const struct lw_recording *run;
+};
+
+struct lw_sim_view {
+  void (*start)(const struct lw_showing *showing); /* may be NULL */
+  lw_tracer *trace;
+  void (*finish)(const struct lw_showing *showing);
+  lw_contrast *contrast; /* between the first run and this one */
+  void (*compared)(const struct lw_showing *showing, size_t differences); /* may be NULL */
+};
+
+extern const struct lw_sim_view lw_sim_text;
+extern const struct lw_sim_view lw_sim_json;
+
+/* The line of the `observe` that took a snapshot, or of its array's declaration. */
+static inline unsigned lw_snapshot_line(const struct lw_case *c,
+                                        const struct lw_snapshot *snapshot) {
+  return snapshot->step < c->step_count ? c->steps[snapshot->step].line
+                                        : c->variables[snapshot->variable].line;
+}
+
+#endif
