@@ -84,9 +84,7 @@ bool lw_plan_matches(const struct lw_plan *plan, const struct lw_device *device,
   bool same_index =
       json_object_get_int64(json_object_object_get(settings, "index")) == device->index;
   json_object_put(settings);
-  /* A requeued shard may find its kind of GPU at another index; else the index tells twins apart.
-   */
-  return (same_index || (plan->shards && !device->index)) &&
+  return same_index &&
          same_text(row->device.family, device->family) &&
          same_text(row->device.name, device->name) &&
          same_text(row->device.driver, device->driver) &&

@@ -1,22 +1,20 @@
 /* A night as JUnit XML, for CI systems. */
 #include "reports/junit.h"
 
+#include "reports/plain.h"
+
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum result { PASSED, FAILED, SKIPPED, LEFT_OUT, RESULTS };
 
-/* XML cannot hold control characters, or bytes that are not UTF-8, even as references. So all but
- * printable ASCII is spelt out, as in \x1b. */
+/* XML cannot hold control characters even as references, so those are spelt out. */
 static void print_escaped(FILE *to, const char *text) {
-  for (const unsigned char *at = (const unsigned char *)text; at && *at; at++) {
-    if (strchr("<>&\"'\n", *at))
-      fprintf(to, "&#%d;", *at);
-    else if (*at < ' ' || *at > '~')
-      fprintf(to, "\\x%02x", *at);
-    else
-      fputc(*at, to);
-  }
+  char *plain = lw_plain(text ? text : "", text ? strlen(text) : 0, LW_KEEP_LINES, NULL);
+  for (const char *at = plain; *at; at++)
+    fprintf(to, strchr("<>&\"\n\t", *at) ? "&#%d;" : "%c", *at);
+  free(plain);
 }
 
 static void print_attribute(FILE *to, const char *name, const char *value) {

@@ -5,7 +5,7 @@
 set -euo pipefail
 # shellcheck source=tests/campaigns/common.sh
 source "$(dirname "$0")/common.sh"
-plant 'reduce-drops-last'
+plant 'sum-inactive-lane max-signed sum-high-half'
 campaign=(fuzz --device opencl --seed 3 --kernels "${KERNELS:-320}" --jobs "${JOBS:-2}" --only reduce --no-reduce)
 export TMPDIR=$scratch/tmp
 mkdir tmp

@@ -6,7 +6,7 @@ set -euo pipefail
 # shellcheck source=tests/campaigns/common.sh
 source "$(dirname "$0")/common.sh"
 cp "$source_tree/cli/lanewise-slurm" bin/
-plant 'reduce-drops-last'
+plant 'sum-inactive-lane max-signed sum-high-half'
 campaign=(--device opencl --seed 5 --kernels "${KERNELS:-192}" --jobs 1 --no-reduce)
 
 wait_until() {

@@ -4,7 +4,7 @@
 set -euo pipefail
 # shellcheck source=tests/campaigns/common.sh
 source "$(dirname "$0")/common.sh"
-plant 'reduce-drops-last leak=1'
+plant 'sum-inactive-lane max-signed sum-high-half leak=1'
 minutes=${MINUTES:-30}
 
 # KiB that the processes hold for themselves.

@@ -1,0 +1,50 @@
+/* The manual's examples for nightly jobs, each checked by its own validator. */
+#include "tests/support/test.h"
+
+#define ACTIONLINT "PATH=$PATH:$LANEWISE_TEST_DRIVERS/actionlint/bin actionlint"
+
+START_TEST(systemd_takes_the_service_and_its_timer) {
+  const struct ran *ran =
+      shell("cp \"$srcdir\"/docs/examples/lanewise.timer .\n"
+            "sed \"s|/usr/local/bin/lanewise|$(command -v lanewise)|\" "
+            "\"$srcdir\"/docs/examples/lanewise.service >lanewise.service\n"
+            "systemd-analyze verify ./lanewise.service ./lanewise.timer");
+  assert_status(ran, 0);
+  ck_assert_msg(!strstr(ran->err, "lanewise"), "%s", ran->err);
+}
+END_TEST
+
+START_TEST(actionlint_takes_the_workflow) {
+  assert_status(shell(ACTIONLINT " - <\"$srcdir\"/docs/examples/nightly.yml"), 0);
+}
+END_TEST
+
+/* This sbatch only writes down its arguments; `make check-slurm` has the real one. */
+START_TEST(the_slurm_command_passes_arguments_intact_and_refuses_bad_ones) {
+  write_file("sbatch", "#!/bin/sh\nprintf '<%s>' \"$@\" >>calls\necho '12;cluster'\n");
+  const char *submit = "chmod +x sbatch; PATH=$PWD:$PATH \"$srcdir\"/cli/lanewise-slurm --out out";
+  const struct ran *ran =
+      shell("%s --shards=4 --sbatch-shard --gpus=1 --json -- --label 'a $(b)'", submit);
+  assert_status(ran, 0);
+  ck_assert_str_eq(ran->out, "{\"array\":12,\"merge\":12}\n");
+  ran = shell("cat calls; rm calls");
+  assert_contains(ran->out, "<--gpus=1><--array=0-3>");
+  assert_contains(ran->out, "<--label><a $(b)>");
+  assert_contains(ran->out, "<--dependency=afterany:12>");
+  assert_status(shell("%s --shards 0", submit), 2);
+  assert_status(shell("%s --shards 4 -- --time soon", submit), 2);
+  assert_status(shell("%s --shards 4 -- --db one.db", submit), 2);
+  assert_status(shell("test -e calls"), 1);
+}
+END_TEST
+
+Suite *test_suite(void) {
+  if (system("command -v systemd-analyze >/dev/null && " ACTIONLINT " -version >/dev/null 2>&1"))
+    skip_unless_ci("systemd-analyze or actionlint is not installed");
+  TCase *tests;
+  Suite *suite = new_suite("examples", 60, &tests);
+  tcase_add_test(tests, systemd_takes_the_service_and_its_timer);
+  tcase_add_test(tests, actionlint_takes_the_workflow);
+  tcase_add_test(tests, the_slurm_command_passes_arguments_intact_and_refuses_bad_ones);
+  return suite;
+}
