@@ -46,7 +46,7 @@ static struct json_object *describe(const struct lw_device *device) {
                                   {"family", device->family}};
   json_object_object_add(object, "device", json_object_new_string(lw_device_selector(device).text));
   for (size_t i = 0; i < LW_COUNT(texts); i++)
-    json_object_object_add(object, texts[i][0], json_object_new_string(texts[i][1]));
+    json_object_object_add(object, texts[i][0], lw_json_text(texts[i][1]));
   json_object_object_add(object, "gpu", json_object_new_boolean(device->gpu));
   json_object_object_add(object, "max_lanes", json_object_new_int64(device->max_lanes));
   json_object_object_add(object, "subgroup_sizes", widths_of(device));
@@ -93,7 +93,7 @@ static void print_absence(const char *stack, const struct lw_survey *survey, boo
     struct json_object *object = json_object_new_object();
     json_object_object_add(object, "stack", json_object_new_string(stack));
     json_object_object_add(object, "state", json_object_new_string(state));
-    json_object_object_add(object, "reason", json_object_new_string(survey->error.text));
+    json_object_object_add(object, "reason", lw_json_text(survey->error.text));
     lw_print_json(object);
     return;
   }

@@ -1,5 +1,6 @@
 /* `lanewise emit`: the source that `run` would give a device. */
 #include "cli/choose.h"
+#include "cli/database.h"
 #include "sim/instrument.h"
 
 #include <stdlib.h>
@@ -13,7 +14,7 @@ static void print_source(const struct lw_choice *choice, const struct lw_device 
     struct json_object *object = json_object_new_object();
     json_object_object_add(object, "device",
                            json_object_new_string(lw_device_selector(device).text));
-    json_object_object_add(object, "options", json_object_new_string(options));
+    json_object_object_add(object, "options", lw_json_text(options));
     json_object_object_add(object, "source", json_object_new_string(source));
     lw_print_json(object);
     free(options);

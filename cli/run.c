@@ -26,7 +26,7 @@ static error_t parse(int key, char *text, struct argp_state *state) {
 }
 
 static void put(struct json_object *object, const char *key, const char *text) {
-  json_object_object_add(object, key, json_object_new_string(text));
+  json_object_object_add(object, key, lw_json_text(text));
 }
 
 static void put_freed(struct json_object *object, const char *key, char *text) {
@@ -90,8 +90,8 @@ static void put_difference(struct json_object *facts, const struct lw_case *c,
     json_object_object_add(place, "index", json_object_new_uint64(i));
     bool absent = expected->state[i] == LW_ABSENT;
     put_freed(place, "expected",
-              absent ? lw_format("nothing") : lw_bits_text(expected, expected->bits, i));
-    put_freed(place, "observed", lw_bits_text(expected, difference->observed, i));
+              absent ? lw_format("nothing") : lw_lane_bits_text(expected, expected->bits, i));
+    put_freed(place, "observed", lw_lane_bits_text(expected, difference->observed, i));
     json_object_array_add(places, place);
   }
   json_object_object_add(facts, expected->of_cells ? "cells" : "lanes", places);

@@ -68,7 +68,7 @@ static struct lw_tally *read_coverage(const struct lw_campaign *campaign, size_t
 }
 
 static void put_text(struct json_object *object, const char *key, const char *text) {
-  json_object_object_add(object, key, text ? json_object_new_string(text) : NULL);
+  json_object_object_add(object, key, lw_json_text(text));
 }
 
 static void put_count(struct json_object *object, const char *key, uint64_t count) {

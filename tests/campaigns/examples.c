@@ -4,11 +4,10 @@
 #define ACTIONLINT "PATH=$PATH:$LANEWISE_TEST_DRIVERS/actionlint/bin actionlint"
 
 START_TEST(systemd_takes_the_service_and_its_timer) {
-  const struct ran *ran =
-      shell("cp \"$srcdir\"/docs/examples/lanewise.timer .\n"
-            "sed \"s|/usr/local/bin/lanewise|$(command -v lanewise)|\" "
-            "\"$srcdir\"/docs/examples/lanewise.service >lanewise.service\n"
-            "systemd-analyze verify ./lanewise.service ./lanewise.timer");
+  const struct ran *ran = shell("cp \"$srcdir\"/docs/examples/lanewise.timer .\n"
+                                "sed \"s|/usr/local/bin/lanewise|$(command -v lanewise)|\" "
+                                "\"$srcdir\"/docs/examples/lanewise.service >lanewise.service\n"
+                                "systemd-analyze verify ./lanewise.service ./lanewise.timer");
   assert_status(ran, 0);
   ck_assert_msg(!strstr(ran->err, "lanewise"), "%s", ran->err);
 }

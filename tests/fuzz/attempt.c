@@ -32,10 +32,12 @@ static void start(const char *faults, double timeout) {
   ck_assert(mkdir("tmp", 0700) == 0 || access("tmp", F_OK) == 0);
   setenv("TMPDIR", "tmp", true);
   ck_assert_msg(lw_fleet_choose(&fleet, "opencl", &error), "%s", error.text);
-  worker = lw_worker_new(fleet.chosen[0], &(struct lw_worker_settings){fleet.program, .timeout = timeout});
+  worker = lw_worker_new(fleet.chosen[0],
+                         &(struct lw_worker_settings){fleet.program, .timeout = timeout});
   for (size_t i = 0; i < KERNELS; i++) {
-    char *text = lw_format("lanewise 1\ngroup 4\nin x : u32 = 1 2 3 4\n%s = add x, %zu\nobserve %s\n",
-                           names[i], i + 1, names[i]);
+    char *text =
+        lw_format("lanewise 1\ngroup 4\nin x : u32 = 1 2 3 4\n%s = add x, %zu\nobserve %s\n",
+                  names[i], i + 1, names[i]);
     cases[i] = lw_parse_case(text, strlen(text), &error);
     ck_assert_msg(cases[i], "%s", error.text);
     attempts[i] = (struct lw_attempt){cases[i], TRIALS, fill, .context = cases[i]};
@@ -186,7 +188,8 @@ START_TEST(a_hung_worker_dies_with_its_parent_and_leaves_no_folder) {
   pid_t child = worker_of(parent);
   kill(parent, SIGKILL);
   waitpid(parent, NULL, 0);
-  assert_status(shell("while grep -qs '^State:.[^Z]' /proc/%d/status; do sleep 0.05; done", child), 0);
+  assert_status(shell("while grep -qs '^State:.[^Z]' /proc/%d/status; do sleep 0.05; done", child),
+                0);
   finish();
 }
 END_TEST
@@ -195,8 +198,10 @@ START_TEST(only_stale_folders_are_swept) {
   assert_status(shell("mkdir -p tmp/lanewise-worker-stale0/cache tmp/lanewise-worker-locked kept\n"
                       "touch kept/file; ln -s ../../kept tmp/lanewise-worker-stale0/link\n"
                       "touch -d yesterday tmp/*; mkdir tmp/lanewise-worker-young0\n"
-                      "TMPDIR=tmp flock tmp/lanewise-worker-locked lanewise devices"), 0);
-  ck_assert_str_eq(shell("ls kept; ls tmp")->out, "file\nlanewise-worker-locked\nlanewise-worker-young0\n");
+                      "TMPDIR=tmp flock tmp/lanewise-worker-locked lanewise devices"),
+                0);
+  ck_assert_str_eq(shell("ls kept; ls tmp")->out,
+                   "file\nlanewise-worker-locked\nlanewise-worker-young0\n");
 }
 END_TEST
 

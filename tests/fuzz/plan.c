@@ -17,7 +17,8 @@ START_TEST(shards_take_each_kernel_once_in_whole_batches) {
     for (; plan.shard < plan.shards; plan.shard++) {
       struct lw_backlog backlog = lw_backlog_new(&plan, NULL, 0);
       struct lw_range range;
-      while (lw_backlog_take(&backlog, &plan, &range) && lw_plan_kernel(&plan, range.first) < SPAN) {
+      while (lw_backlog_take(&backlog, &plan, &range) &&
+             lw_plan_kernel(&plan, range.first) < SPAN) {
         ck_assert_uint_eq(lw_plan_kernel(&plan, range.first) / LW_BATCH,
                           lw_plan_kernel(&plan, range.end - 1) / LW_BATCH);
         for (uint64_t place = range.first; place < range.end; place++)
@@ -59,13 +60,14 @@ static const struct {
   uint64_t then_kernels;
   double then_seconds;
 } resumptions[] = {
-    {0, 0, LW_CAMPAIGN_RUNNING, 500, 40},  {500, 100, LW_CAMPAIGN_INTERRUPTED, 500, 40},
-    {0, 7, LW_CAMPAIGN_RUNNING, 0, 7},     {900, 0, LW_CAMPAIGN_FINISHED, 900, 0},
+    {0, 0, LW_CAMPAIGN_RUNNING, 500, 40},   {500, 100, LW_CAMPAIGN_INTERRUPTED, 500, 40},
+    {0, 7, LW_CAMPAIGN_RUNNING, 0, 7},      {900, 0, LW_CAMPAIGN_FINISHED, 900, 0},
     {0, 100, LW_CAMPAIGN_FINISHED, 0, 100},
 };
 
 START_TEST(a_resumed_plan_keeps_its_kernels_and_what_is_left_of_its_time) {
-  struct lw_plan begun = {.kernels = 500, .seconds = 100, .only[LW_OP_BALLOT] = true, .build_options = "-w"};
+  struct lw_plan begun = {
+      .kernels = 500, .seconds = 100, .only[LW_OP_BALLOT] = true, .build_options = "-w"};
   struct lw_campaign_row row = {.seed = 9,
                                 .profile = lw_plan_profile(&begun),
                                 .settings = lw_plan_settings(&begun, &(struct lw_device){0}),
@@ -117,19 +119,21 @@ END_TEST
 static struct lw_fleet *mixed_machine(void) {
   static struct lw_fleet fleet;
   fleet = (struct lw_fleet){
-      .surveys = {
-          [LW_STACK_CUDA] = {true, .count = 1, .devices = {{LW_STACK_CUDA, 0, true, "H100", .uuid = "a"}}},
-          [LW_STACK_OPENCL] = {true, .count = 3,
-                               .devices = {{LW_STACK_OPENCL, 0, true, "H100", .uuid = "a"},
-                                           {LW_STACK_OPENCL, 1, false, "Xeon", .platform = "Intel(R)"},
-                                           {LW_STACK_OPENCL, 2, true, "Arc", .platform = "Intel(R)"}}}}};
+      .surveys = {[LW_STACK_CUDA] = {true, .count = 1,
+                                     .devices = {{LW_STACK_CUDA, 0, true, "H100", .uuid = "a"}}},
+                  [LW_STACK_OPENCL] = {
+                      true, .count = 3,
+                      .devices = {{LW_STACK_OPENCL, 0, true, "H100", .uuid = "a"},
+                                  {LW_STACK_OPENCL, 1, false, "Xeon", .platform = "Intel(R)"},
+                                  {LW_STACK_OPENCL, 2, true, "Arc", .platform = "Intel(R)"}}}}};
   return &fleet;
 }
 
 static void assert_chosen(const struct lw_fleet *fleet, const char *expected) {
   char names[128] = "";
   for (size_t i = 0, used = 0; i < fleet->count; i++)
-    used += snprintf(names + used, sizeof names - used, "%s ", lw_device_selector(fleet->chosen[i]).text);
+    used += snprintf(names + used, sizeof names - used, "%s ",
+                     lw_device_selector(fleet->chosen[i]).text);
   ck_assert_str_eq(names, expected);
 }
 
@@ -139,14 +143,17 @@ START_TEST(devices_are_chosen_once_each) {
   assert_chosen(fleet, "cuda:0 opencl:2 ");
 
   fleet = mixed_machine();
-  ck_assert(lw_fleet_choose(fleet, "OpenCL:INTEL", &error) && lw_fleet_choose(fleet, "opencl:1", &error));
-  ck_assert(lw_fleet_choose(fleet, "cuda:100", &error) && !lw_fleet_choose(fleet, "cuda:1", &error));
+  ck_assert(lw_fleet_choose(fleet, "OpenCL:INTEL", &error) &&
+            lw_fleet_choose(fleet, "opencl:1", &error));
+  ck_assert(lw_fleet_choose(fleet, "cuda:100", &error) &&
+            !lw_fleet_choose(fleet, "cuda:1", &error));
   assert_chosen(fleet, "opencl:1 opencl:2 cuda:0 ");
 }
 END_TEST
 
 START_TEST(known_bugs_are_read_as_people_save_them) {
-  write_file("known", "\xef\xbb\xbf# list\r\n\r\n  B0123456789\ta note\rbABCDEF0123# why\nB9876543210");
+  write_file("known",
+             "\xef\xbb\xbf# list\r\n\r\n  B0123456789\ta note\rbABCDEF0123# why\nB9876543210");
   struct lw_known known = {0};
   ck_assert_msg(lw_read_known(&known, "known", &error), "%s", error.text);
   ck_assert_uint_eq(known.count, 3);
@@ -165,7 +172,8 @@ Suite *test_suite(void) {
   Suite *suite = new_suite("plan", 60, &tests);
   tcase_add_loop_test(tests, shards_take_each_kernel_once_in_whole_batches, 1, 9);
   tcase_add_loop_test(tests, what_is_given_back_is_taken_again_and_what_is_done_is_not, 0, 8);
-  tcase_add_loop_test(tests, a_resumed_plan_keeps_its_kernels_and_what_is_left_of_its_time, 0, LW_COUNT(resumptions));
+  tcase_add_loop_test(tests, a_resumed_plan_keeps_its_kernels_and_what_is_left_of_its_time, 0,
+                      LW_COUNT(resumptions));
   tcase_add_test(tests, the_tasks_of_an_array_are_shards_with_one_seed);
   tcase_add_test(tests, devices_are_chosen_once_each);
   tcase_add_test(tests, known_bugs_are_read_as_people_save_them);
