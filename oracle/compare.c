@@ -1,6 +1,7 @@
 /* The watcher that holds each observation to the reference, and follows the device's choices. */
 #include "oracle/judging.h"
 #include "sim/instrument.h"
+#include "sim/memory.h"
 #include "sim/real.h"
 #include "sim/registers.h"
 
@@ -55,18 +56,15 @@ static struct lw_site site_of_moment(const struct lw_judging *judging,
                     lw_run_number(moment->machine), moment->turn);
 }
 
-static bool follows(void *context, size_t index) {
-  const struct lw_case *c = ((struct lw_judging *)context)->launched->c;
-  return c->steps[index].op == LW_OP_OBSERVE || lw_is_witnessed(c, index);
-}
-
 static void choose(void *context, const struct lw_moment *moment, unsigned row, size_t place,
                    unsigned trial, const struct lw_choice *choice, uint64_t *bits) {
   struct lw_judging *judging = context;
   judging->verdict->bounded |= choice->state == LW_BOUNDED;
   if (lw_member(judging->wrong, trial))
     return;
-  uint64_t answer = lw_answer(judging, site_of_moment(judging, moment), trial, row, place);
+  if (!judging->site.count)
+    judging->site = site_of_moment(judging, moment);
+  uint64_t answer = lw_answer(judging, judging->site, trial, row, place);
   if (admits(moment->machine, choice, answer))
     *bits = answer;
 }
@@ -120,12 +118,24 @@ static void compare_lanes(struct lw_judging *judging, const struct lw_moment *mo
     lw_compare_snapshot(judging, moment, t, lw_snapshot_lanes(moment, t), site);
 }
 
+/* The common case, in which no cell holds a choice and all are right. */
+static bool cells_agree(const struct lw_judging *judging, lw_ref array, struct lw_site site,
+                        unsigned trial) {
+  const struct lw_cell *cells = lw_cells_of(judging->machine->memory, array, trial);
+  for (size_t i = 0; i < site.count; i++)
+    if (cells[i].state != LW_CELL_EXACT || cells[i].bits != lw_answer(judging, site, trial, 0, i))
+      return false;
+  return true;
+}
+
 static void compare_cells(struct lw_judging *judging, const struct lw_moment *moment,
                           struct lw_site site) {
   const struct lw_machine *machine = moment->machine;
   lw_ref array = lw_observed_array(moment);
   lw_trials running = lw_running_trials(moment);
   LW_EACH_IN(t, machine->trials) {
+    if (lw_member(running, t) && cells_agree(judging, array, site, t))
+      continue;
     struct lw_snapshot expected =
         lw_member(running, t) ? lw_snapshot_cells(moment, array, t)
                               : lw_snapshot_new(machine, moment->index, moment->turn, array);
@@ -207,6 +217,7 @@ static void after_step(void *context, struct lw_moment *moment) {
   const struct lw_case *c = judging->launched->c;
   bool in_case = moment->index < c->step_count;
   bool observes = moment->step->op == LW_OP_OBSERVE;
+  judging->site.count = 0;
   if (in_case && judging->first_trial == 0)
     note_masks(judging, moment);
   if (in_case && observes)
@@ -217,6 +228,7 @@ static void after_step(void *context, struct lw_moment *moment) {
   struct lw_site site = site_of_moment(judging, moment);
   if (lw_observed_array(moment)) {
     compare_cells(judging, moment, site);
+    judging->site.count = 0;
     return;
   }
   if (!moment->machine->dialect->reconverges && lw_reports_split(c, moment->index))
@@ -225,7 +237,7 @@ static void after_step(void *context, struct lw_moment *moment) {
 }
 
 struct lw_watcher lw_comparing_watcher(struct lw_judging *judging) {
-  return (struct lw_watcher){judging, after_step, follows, choose, order};
+  return (struct lw_watcher){judging, after_step, judging->followed, choose, order};
 }
 
 static bool is_poison(const struct lw_judging *judging, unsigned trial, size_t offset,

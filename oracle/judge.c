@@ -1,5 +1,6 @@
 /* Judges a launch, a block of trials at a time, each under the lane mapping that it reports. */
 #include "oracle/judging.h"
+#include "sim/instrument.h"
 
 #include <stdlib.h>
 
@@ -96,10 +97,12 @@ static void judge_block(struct lw_judging *judging, unsigned size, struct lw_map
   }
 }
 
-static void count_visits(struct lw_judging *judging) {
+static void find_observations(struct lw_judging *judging) {
   const struct lw_case *c = judging->launched->c;
+  judging->followed = lw_alloc(c->step_count, sizeof *judging->followed);
   judging->first_visit = lw_alloc(c->step_count, sizeof *judging->first_visit);
   for (size_t i = 0; i < c->step_count; i++) {
+    judging->followed[i] = c->steps[i].op == LW_OP_OBSERVE || lw_is_witnessed(c, i);
     judging->first_visit[i] = judging->visit_count;
     if (c->steps[i].op == LW_OP_OBSERVE)
       judging->visit_count += (size_t)c->launches * c->groups * c->steps[i].turns;
@@ -113,9 +116,9 @@ void lw_judge(const struct lw_launched *launched, struct lw_verdict *verdict) {
       (struct lw_verdict){.width_known = launched->mapping || launched->dialect->fixed_mapping};
   verdict->masks_seen = lw_alloc(c->step_count, 1);
   struct lw_judging judging = {.launched = launched, .verdict = verdict};
+  find_observations(&judging);
   judging.machine =
       lw_machine_new(c, launched->dialect, launched->layout, lw_comparing_watcher(&judging));
-  count_visits(&judging);
   size_t mapping_count = follows_report(launched) ? c->launches * c->groups : 1;
   struct lw_mapping *mappings = lw_alloc(mapping_count, sizeof *mappings);
   if (launched->mapping)
@@ -139,6 +142,7 @@ void lw_judge(const struct lw_launched *launched, struct lw_verdict *verdict) {
   }
   lw_machine_free(judging.machine);
   free(mappings);
+  free(judging.followed);
   free(judging.visited);
   free(judging.first_visit);
 }

@@ -5,6 +5,13 @@
 #include "oracle/judge.h"
 #include "oracle/serial.h"
 
+/* Where the device put what a moment observes: the region, and the index of its first scalar. */
+struct lw_site {
+  struct lw_region region;
+  size_t first;
+  size_t count; /* lanes or cells */
+};
+
 struct lw_judging {
   const struct lw_launched *launched;
   struct lw_verdict *verdict;
@@ -15,17 +22,12 @@ struct lw_judging {
   const char *out;
   lw_trials wrong;
   lw_trials split;
+  struct lw_site site; /* of the step in hand, once a choice has needed it */
 
-  bool *visited; /* for each slot's launch, group and turn: whether some lane observed there */
+  bool *followed; /* by step: it is an `observe`, or the next one observes its result */
+  bool *visited;  /* for each slot's launch, group and turn: whether some lane observed there */
   size_t *first_visit; /* by step: where its slot starts in `visited` */
   size_t visit_count;
-};
-
-/* Where the device put what a moment observes: the region, and the index of its first scalar. */
-struct lw_site {
-  struct lw_region region;
-  size_t first;
-  size_t count; /* lanes or cells */
 };
 
 /* `index` is an `observe`, or the step_count for a global or device `array`. */

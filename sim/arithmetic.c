@@ -236,16 +236,20 @@ static void compute_reals(const struct lw_moment *moment, enum lw_scalar to) {
   }
 }
 
+static void combine_known(lw_trials *known, const lw_trials *a, const lw_trials *b,
+                          const lw_trials *c, size_t lanes) {
+#pragma omp simd
+  for (size_t item = 0; item < lanes; item++)
+    known[item] = a[item] & b[item] & c[item];
+}
+
 void lw_execute_arithmetic(struct lw_moment *moment) {
   const struct lw_step *step = moment->step;
   const struct lw_value *operand = moment->operand;
   struct lw_type to = moment->machine->c->variables[step->result].type;
   bool real = lw_is(step->type.scalar, LW_FLOATS) || lw_is(to.scalar, LW_FLOATS);
-  unsigned lanes = moment->machine->lanes;
-#pragma omp simd
-  for (unsigned item = 0; item < lanes; item++)
-    moment->result.known[item] =
-        operand[0].known[item] & operand[1].known[item] & operand[2].known[item];
+  combine_known(moment->result.known, operand[0].known, operand[1].known, operand[2].known,
+                moment->machine->lanes);
 
   if (step->op == LW_OP_SELECT)
     select_rows(moment);

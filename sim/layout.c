@@ -59,11 +59,6 @@ void lw_layout_free(struct lw_layout *layout) {
   free(layout);
 }
 
-uint64_t lw_load(const void *record, struct lw_region region, size_t index) {
-  unsigned bytes = lw_bytes(region.scalar);
-  return lw_load_bytes((const char *)record + region.offset + index * bytes, bytes);
-}
-
 void lw_store(void *record, struct lw_region region, size_t index, uint64_t bits) {
   unsigned bytes = lw_bytes(region.scalar);
   memcpy((char *)record + region.offset + index * bytes, &bits, bytes);

@@ -81,7 +81,11 @@ static inline uint64_t lw_poison(enum lw_scalar scalar) {
 
 /* Scalar `index` of a region, in the record that starts at `record`. A bool reads as its whole
  * byte. */
-uint64_t lw_load(const void *record, struct lw_region region, size_t index);
+static inline uint64_t lw_load(const void *record, struct lw_region region, size_t index) {
+  unsigned bytes = lw_bytes(region.scalar);
+  return lw_load_bytes((const char *)record + region.offset + index * bytes, bytes);
+}
+
 void lw_store(void *record, struct lw_region region, size_t index, uint64_t bits);
 
 /* Writes the case's own data to each of `trials` records of `in`. */

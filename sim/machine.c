@@ -56,25 +56,21 @@ LW_VECTORISED static void pour_where(const struct lw_machine *machine, lw_trials
   }
 }
 
-static struct lw_moment begin(struct lw_machine *machine, size_t index, const lw_trials *active,
-                              const struct loop *loop) {
-  const struct lw_step *step = &machine->c->steps[index];
-  const struct lw_watcher *watcher = &machine->watcher;
-  struct lw_moment moment = {.machine = machine,
-                             .step = step,
-                             .index = index,
-                             .turn = loop->turn,
-                             .active = active,
-                             .enabled = active,
-                             .followed =
-                                 watcher->follows && watcher->follows(watcher->context, index)};
-  for (unsigned i = 0; i < LW_MAX_OPERANDS; i++)
-    moment.operand[i] = lw_operand_value(machine->registers, step->operand[i], i);
-  moment.result = step->declares ? lw_operand_value(machine->registers, lw_use(step->result), 0)
-                                 : lw_scratch_value(machine->registers, LW_SCRATCH_RESULT);
-  memset(machine->chosen, 0, machine->lanes * sizeof(lw_trials));
-  memset(machine->bounded, 0, machine->lanes * sizeof(lw_trials));
-  return moment;
+static void begin(struct lw_moment *moment, struct lw_machine *machine, size_t index,
+                  const lw_trials *active, const struct loop *loop) {
+  const struct lw_operands *operands = lw_operands_of(machine->registers, index);
+  moment->machine = machine;
+  moment->step = &machine->c->steps[index];
+  moment->index = index;
+  moment->turn = loop->turn;
+  moment->active = moment->enabled = active;
+  moment->operand = operands->operand;
+  moment->result = operands->result;
+  moment->followed = machine->watcher.followed && machine->watcher.followed[index];
+  if (moment->followed || !machine->watcher.followed) {
+    memset(machine->chosen, 0, machine->lanes * sizeof(lw_trials));
+    memset(machine->bounded, 0, machine->lanes * sizeof(lw_trials));
+  }
 }
 
 static void finish(struct lw_moment *moment) {
@@ -85,8 +81,7 @@ static void finish(struct lw_moment *moment) {
 
 LW_VECTORISED static bool apply_guard(struct lw_moment *moment) {
   struct lw_machine *machine = moment->machine;
-  struct lw_value guard =
-      lw_operand_value(machine->registers, moment->step->guard, LW_MAX_OPERANDS);
+  struct lw_value guard = lw_operands_of(machine->registers, moment->index)->guard;
   lw_trials *enabled = mask_number(machine, ENABLED);
   for (unsigned item = 0; item < machine->lanes; item++)
     enabled[item] = moment->active[item] & lw_nonzero(lw_at(&guard, 0, item));
@@ -146,16 +141,16 @@ static void execute(struct lw_moment *moment) {
 
 static void run_step(struct lw_machine *machine, size_t index, const lw_trials *active,
                      const struct loop *loop) {
-  struct lw_moment moment = begin(machine, index, active, loop);
+  struct lw_moment moment;
+  begin(&moment, machine, index, active, loop);
   const struct lw_step *step = moment.step;
   execute(&moment);
   finish(&moment);
   if (step->live && lw_is_tested(step->op))
     machine->lane_results += population(machine, moment.enabled);
   if (step->result && !step->declares) {
-    struct lw_value variable = lw_operand_value(machine->registers, lw_use(step->result), 0);
-    lw_assign(&variable, &moment.result, lw_rows(machine->c->variables[step->result].type), active,
-              machine->lanes);
+    lw_assign(&lw_operands_of(machine->registers, index)->variable, &moment.result,
+              lw_rows(machine->c->variables[step->result].type), active, machine->lanes);
   }
 }
 
@@ -166,7 +161,8 @@ static void run_arm(struct lw_machine *machine, size_t index, lw_trials *inside,
                     const struct loop *loop) {
   if (stopped(machine) || !population(machine, inside))
     return;
-  struct lw_moment moment = begin(machine, index, inside, loop);
+  struct lw_moment moment;
+  begin(&moment, machine, index, inside, loop);
   finish(&moment);
   run_block(machine, index + 1, moment.step->next, inside, loop);
 }
@@ -178,15 +174,15 @@ static void run_branches(struct lw_machine *machine, size_t index, lw_trials *ac
   const struct lw_step *steps = machine->c->steps;
   lw_trials *inside = block_mask(machine, &steps[index], INSIDE);
   lw_trials *waiting = block_mask(machine, &steps[index], WAITING);
-  struct lw_moment moment = begin(machine, index, active, loop);
+  struct lw_moment moment;
+  begin(&moment, machine, index, active, loop);
   lw_require_known(&moment, &moment.operand[0], active, "a condition");
   if (steps[index].op == LW_OP_SWITCH)
     finish(&moment);
   pour(machine, waiting, active);
   for (size_t arm = index; arm != steps[index].end; arm = steps[arm].next) {
-    struct lw_value chooser = lw_operand_value(machine->registers, steps[index].operand[0], 0);
     if (steps[arm].op == LW_OP_IF || steps[arm].op == LW_OP_CASE)
-      pour_where(machine, inside, waiting, &chooser,
+      pour_where(machine, inside, waiting, &moment.operand[0],
                  steps[arm].op == LW_OP_IF ? 1 : steps[arm].operand[0].bits);
     else if (steps[arm].op != LW_OP_SWITCH)
       pour(machine, inside, waiting);
@@ -218,7 +214,8 @@ static void run_loop(struct lw_machine *machine, size_t index, lw_trials *active
   const struct lw_step *step = &machine->c->steps[index];
   lw_trials *going = block_mask(machine, step, INSIDE);
   struct loop loop = {.finished = active, .continued = block_mask(machine, step, CONTINUED)};
-  struct lw_moment moment = begin(machine, index, active, outer);
+  struct lw_moment moment;
+  begin(&moment, machine, index, active, outer);
   lw_require_known(&moment, &moment.operand[0], active, "a loop's count");
   uint32_t *limits = lw_resize(NULL, machine->lanes, sizeof(uint32_t[LW_TRIALS]));
   for (unsigned item = 0; item < machine->lanes; item++)
@@ -238,7 +235,8 @@ static void run_loop(struct lw_machine *machine, size_t index, lw_trials *active
 
 static void jump(struct lw_machine *machine, size_t index, lw_trials *active,
                  const struct loop *loop) {
-  struct lw_moment moment = begin(machine, index, active, loop);
+  struct lw_moment moment;
+  begin(&moment, machine, index, active, loop);
   finish(&moment);
   if (moment.step->op == LW_OP_EXIT) {
     lw_note_exit(&moment);
@@ -364,12 +362,14 @@ struct lw_machine *lw_machine_new(const struct lw_case *c, const struct lw_diale
   machine->part = lw_alloc(places, LW_TRIALS);
   machine->registers = lw_registers_new(c);
   machine->memory = lw_memory_new(c);
+  machine->clock = lw_clock_new(machine->lanes);
   return machine;
 }
 
 void lw_machine_free(struct lw_machine *machine) {
   lw_registers_free(machine->registers);
   lw_memory_free(machine->memory, machine->c);
+  lw_clock_free(machine->clock);
   free(machine->subgroups);
   free(machine->members);
   free(machine->chosen);

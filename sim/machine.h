@@ -18,7 +18,7 @@ struct lw_moment {
   unsigned turn;
   const lw_trials *active;  /* by item; for a step that opens a block, those that enter it */
   const lw_trials *enabled; /* by item: active, and not masked off by the step's guard */
-  struct lw_value operand[LW_MAX_OPERANDS];
+  const struct lw_value *operand;
   struct lw_value result;
   bool followed; /* the watcher settles this step's choices */
 };
@@ -66,8 +66,8 @@ struct lw_watcher {
 
   /* The rest are NULL where there is no device. Lanes then take turns in order. */
 
-  /* Whether the device's answers to this step were recorded. If not, a choice is unspecified. */
-  bool (*follows)(void *context, size_t index);
+  /* By step: whether the device's answers were recorded. If not, a choice is unspecified. */
+  const bool *followed;
   /* Replaces `*bits` with the device's answer for one lane or cell, if the choice admits it. */
   void (*choose)(void *context, const struct lw_moment *moment, unsigned row, size_t place,
                  unsigned trial, const struct lw_choice *choice, uint64_t *bits);
@@ -118,6 +118,7 @@ struct lw_machine {
 
   struct lw_registers *registers;
   struct lw_memory *memory;
+  struct lw_clock *clock;
   lw_trials *present; /* by item: has not exited */
   lw_trials *masks;   /* room for the masks of each level of blocks */
 };

@@ -13,8 +13,6 @@ struct lw_memory *lw_memory_new(const struct lw_case *c) {
   for (lw_ref ref = 1; ref < c->variable_count; ref++)
     if (lw_is_array(&c->variables[ref]))
       memory->sizes[ref] = lw_cells(&c->variables[ref]);
-  memory->clock.subgroup_barrier = lw_alloc(lw_lanes(c), sizeof *memory->clock.subgroup_barrier);
-  memory->clock.exited = lw_alloc(lw_lanes(c), sizeof *memory->clock.exited);
   return memory;
 }
 
@@ -31,8 +29,6 @@ void lw_memory_free(struct lw_memory *memory, const struct lw_case *c) {
     free(memory->cells[ref]);
   free(memory->cells);
   free(memory->sizes);
-  free(memory->clock.subgroup_barrier);
-  free(memory->clock.exited);
   free(memory->events);
   free(memory->pending);
   free(memory->choices);
@@ -87,29 +83,30 @@ static const char *array_name(const struct lw_moment *moment) {
 }
 
 static void __attribute__((cold))
-complain_of_race(const struct access *access, enum lw_access own, enum lw_access earlier) {
+complain_of_race(struct access access, enum lw_access own, enum lw_access earlier) {
   static const char *const nouns[] = {"read", "store", "atomic"};
-  const struct lw_machine *machine = access->moment->machine;
+  const struct lw_machine *machine = access.moment->machine;
   struct lw_word place = {""};
   if (earlier != LW_ACCESS_READ)
     snprintf(place.text, sizeof place.text, " on line %u",
-             machine->c->steps[access->cell->writer - 1].line);
-  lw_complain_of(access->moment, LW_HAZARD_RACE, access->item,
+             machine->c->steps[access.cell->writer - 1].line);
+  lw_complain_of(access.moment, LW_HAZARD_RACE, access.item,
                  "this %s of %s[%u] races with the %s by %s%s", nouns[own],
-                 array_name(access->moment), access->at.cell, nouns[earlier],
-                 lw_stamp_text(machine, access->cell->stamps[earlier]).text, place.text);
+                 array_name(access.moment), access.at.cell, nouns[earlier],
+                 lw_stamp_text(machine, access.cell->stamps[earlier]).text, place.text);
 }
 
 LW_INLINE bool is_concurrent(const struct access *access, enum lw_access earlier) {
   lw_stamp stamp = access->cell->stamps[earlier];
-  return stamp && lw_is_concurrent(access->moment->machine, stamp, access->item, access->at.trial);
+  return lw_is_concurrent(access->moment->machine, stamp, access->item, access->at.trial);
 }
 
 /* Checks an access against the earlier ones of other kinds, and records it. */
 LW_INLINE void order_access(const struct access *access, enum lw_access own) {
+#pragma GCC unroll 3
   for (enum lw_access earlier = 0; earlier < LW_ACCESSES; earlier++)
     if (earlier != own && is_concurrent(access, earlier))
-      complain_of_race(access, own, earlier);
+      complain_of_race(*access, own, earlier);
   lw_stamp *stamp = &access->cell->stamps[own];
   *stamp = lw_restamp(access->moment->machine, *stamp, access->item, access->at.trial);
 }
@@ -118,7 +115,7 @@ LW_INLINE uint64_t *own_result(const struct access *access) {
   return lw_at(&access->moment->result, access->row, access->item) + access->at.trial;
 }
 
-static void note_unset(const struct access *access) {
+LW_INLINE void note_unset(const struct access *access) {
   if (access->cell->state == LW_CELL_UNSET)
     lw_complain_of(access->moment, LW_HAZARD_UNSET_READ, access->item,
                    "%s[%u] is read before anything is stored there", array_name(access->moment),
@@ -178,7 +175,7 @@ LW_INLINE void store(const struct access *access) {
   struct lw_event event = event_of(access);
   bool collides = is_concurrent(access, LW_ACCESS_WRITE);
   if (collides && !(machine->dialect->colliding_stores && cell->writer == event.step + 1))
-    complain_of_race(access, LW_ACCESS_WRITE, LW_ACCESS_WRITE);
+    complain_of_race(*access, LW_ACCESS_WRITE, LW_ACCESS_WRITE);
   order_access(access, LW_ACCESS_WRITE);
   if (collides) {
     lw_add_event(machine->memory, access->at, event);
@@ -191,7 +188,7 @@ LW_INLINE void store(const struct access *access) {
   cell->writer = event.step + 1;
 }
 
-static void update(const struct access *access) {
+LW_INLINE void update(const struct access *access) {
   struct lw_moment *moment = access->moment;
   struct lw_machine *machine = moment->machine;
   struct lw_cell *cell = access->cell;
@@ -220,7 +217,7 @@ static void update(const struct access *access) {
 }
 
 /* Turns a byte offset into an index, and checks the access's cells. */
-LW_INLINE bool locate(const struct lw_moment *moment, unsigned item, size_t size, uint64_t *index) {
+static bool locate(const struct lw_moment *moment, unsigned item, size_t size, uint64_t *index) {
   const struct lw_step *step = moment->step;
   if (lw_has(step->op, LW_BYTE_OFFSET)) {
     unsigned bytes = lw_bytes(step->type.scalar);
@@ -244,18 +241,18 @@ LW_INLINE void access_all(struct lw_moment *moment, enum lw_access kind) {
   const struct lw_memory *memory = moment->machine->memory;
   lw_ref array = moment->step->operand[0].variable;
   unsigned rows = moment->step->type.length;
+  struct lw_cell *cells = memory->cells[array];
+  size_t size = memory->sizes[array];
+  bool in_bytes = lw_has(moment->step->op, LW_BYTE_OFFSET);
   for (unsigned item = 0; item < moment->machine->lanes; item++) {
     const uint64_t *indices = lw_at(&moment->operand[1], 0, item);
     LW_EACH_IN(t, moment->enabled[item]) {
       uint64_t index = indices[t];
-      if (!locate(moment, item, memory->sizes[array], &index))
+      if ((in_bytes || index + rows > size) && !locate(moment, item, size, &index))
         continue;
       for (unsigned row = 0; row < rows; row++) {
-        struct access access = {moment,
-                                {array, index + row, t},
-                                lw_cells_of(memory, array, t) + index + row,
-                                item,
-                                row};
+        struct access access = {
+            moment, {array, index + row, t}, cells + t * size + index + row, item, row};
         if (kind == LW_ACCESS_READ)
           load(&access);
         else if (kind == LW_ACCESS_WRITE)

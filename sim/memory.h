@@ -2,10 +2,7 @@
 #ifndef LW_MEMORY_H
 #define LW_MEMORY_H
 
-#include "sim/machine.h"
-
-/* Who last accessed a cell in one way, and in which epoch; see sim/order.c. */
-typedef uint32_t lw_stamp;
+#include "sim/order.h"
 
 enum lw_access { LW_ACCESS_READ, LW_ACCESS_WRITE, LW_ACCESS_ATOMIC, LW_ACCESSES };
 
@@ -26,16 +23,6 @@ struct lw_cell {
   uint8_t state_before; /* when the pending events began */
 };
 
-/* Epochs are the times between barriers. They are shared by all trials, and only ever rise. */
-struct lw_clock {
-  uint32_t now;
-  uint32_t launch_start;
-  uint32_t group_start;
-  uint32_t group_barrier[LW_TRIALS];
-  uint32_t (*subgroup_barrier)[LW_TRIALS];
-  uint32_t (*exited)[LW_TRIALS]; /* by item: the epoch after its last barrier, if it has exited */
-};
-
 struct lw_pending {
   lw_ref array;
   uint32_t cell;
@@ -46,7 +33,6 @@ struct lw_memory {
   struct lw_cell **cells; /* by variable: [trial][cell] */
   size_t *sizes;          /* by variable: its cells */
   unsigned room;          /* trials that `cells` has room for */
-  struct lw_clock clock;
 
   struct lw_event *events;
   size_t event_count;
@@ -78,23 +64,6 @@ void lw_read_whole_array(struct lw_moment *moment);
  * that reads it or, for a whole array, the cell. */
 enum lw_state lw_resolve_cell(const struct lw_moment *moment, struct lw_pending at, unsigned row,
                               size_t place);
-
-/* From sim/order.c: what happens before what. */
-
-void lw_start_clock(struct lw_machine *machine);
-void lw_note_barrier(const struct lw_moment *moment);
-void lw_note_exit(const struct lw_moment *moment);
-
-/* Whether the stamped accesses may happen at the same time as one that `item` makes now. */
-bool lw_is_concurrent(const struct lw_machine *machine, lw_stamp stamp, unsigned item,
-                      unsigned trial);
-
-/* The stamp that covers the earlier accesses and one that `item` makes now. */
-lw_stamp lw_restamp(const struct lw_machine *machine, lw_stamp stamp, unsigned item,
-                    unsigned trial);
-
-/* Who made them, such as "lane 3" or "several lanes". */
-struct lw_word lw_stamp_text(const struct lw_machine *machine, lw_stamp stamp);
 
 /* From sim/settle.c: what concurrent atomics, or colliding stores, leave in a cell. */
 

@@ -7,59 +7,48 @@ enum { FILL = 1 << 16, NOWHERE = FILL - 1, QUAD = 4 };
 struct rule {
   enum lw_op op;
   enum lw_edge edge;
-  unsigned width;
-  unsigned segment;
+  int64_t width;
+  int64_t segment;
 };
 
-/* Widths are nearly always powers of two, and a division would take most of a shuffle's time. */
-LW_INLINE uint64_t modulo(uint64_t number, unsigned divisor) {
-  return divisor & (divisor - 1) ? number % divisor : number & (divisor - 1);
+/* Widths are nearly always powers of two, and then no division keeps the loop from being a vector.
+ */
+LW_INLINE int64_t modulo(int64_t number, int64_t divisor, bool binary) {
+  return binary ? number & (divisor - 1) : (number % divisor + divisor) % divisor;
 }
 
-LW_INLINE unsigned shifted_source(const struct rule *rule, unsigned lane, int64_t shift,
-                                  bool fills) {
-  int64_t segment = rule->segment;
-  int64_t within = (int64_t)modulo(lane, rule->segment) + shift;
-  if (within >= 0 && within < segment)
-    return lane + shift;
-  if (!fills)
-    return rule->edge == LW_EDGE_UNSPECIFIED ? NOWHERE : lane;
-  if (within < -segment || within >= 2 * segment)
-    return NOWHERE;
-  return FILL + lane + shift + (within < 0 ? segment : -segment);
-}
-
-LW_INLINE unsigned source_of(const struct rule *rule, unsigned lane, uint64_t operand) {
-  bool wraps = rule->edge == LW_EDGE_WRAP;
-  unsigned base = lane - modulo(lane, rule->segment);
-  int64_t delta = wraps ? modulo(operand, rule->width) : operand;
-  switch (rule->op) {
+/* `base` is the first lane of this lane's segment. */
+LW_INLINE int64_t source_of(struct rule rule, bool binary, int64_t lane, int64_t base,
+                            int64_t operand) {
+  bool wraps = rule.edge == LW_EDGE_WRAP;
+  bool fills = rule.op == LW_OP_SHUFFLE_UP_FILL || rule.op == LW_OP_SHUFFLE_DOWN_FILL;
+  int64_t delta = wraps && !fills ? modulo(operand, rule.width, binary) : operand;
+  int64_t end = base + rule.segment;
+  int64_t off_the_end = rule.edge == LW_EDGE_UNSPECIFIED ? NOWHERE : lane;
+  int64_t up = lane - delta;
+  int64_t down = lane + delta;
+  int64_t across = lane ^ delta;
+  switch (rule.op) {
   case LW_OP_SHUFFLE_UP:
-    return shifted_source(rule, lane, -delta, false);
+    return up >= base ? up : off_the_end;
   case LW_OP_SHUFFLE_DOWN:
-    return shifted_source(rule, lane, delta, false);
+    return down < end ? down : off_the_end;
   case LW_OP_SHUFFLE_UP_FILL:
-    return shifted_source(rule, lane, -(int64_t)operand, true);
+    return up >= base ? up : up + rule.segment >= base ? FILL + up + rule.segment : NOWHERE;
   case LW_OP_SHUFFLE_DOWN_FILL:
-    return shifted_source(rule, lane, (int64_t)operand, true);
+    return down < end ? down : down - rule.segment < end ? FILL + down - rule.segment : NOWHERE;
+  case LW_OP_SHUFFLE_XOR:
+    return (across < end) & (across >= (wraps ? 0 : base)) ? across : wraps ? lane : NOWHERE;
+  case LW_OP_ROTATE:
+    return base + modulo(lane - base + lw_extend(LW_I32, operand), rule.segment, binary);
   case LW_OP_QUAD_SWAP:
     return lane ^ operand;
-  case LW_OP_SHUFFLE_XOR: {
-    int64_t source = lane ^ delta;
-    if (wraps)
-      return source < base + rule->segment ? source : lane;
-    return source >= base && source < base + rule->segment ? source : NOWHERE;
-  }
-  case LW_OP_ROTATE: {
-    int64_t whole_turns = (int64_t)rule->segment << 32; /* keeps the sum positive */
-    return base + modulo(whole_turns + (lane - base) + (int32_t)operand, rule->segment);
-  }
   case LW_OP_QUAD_BROADCAST:
     return operand < QUAD ? lane - lane % QUAD + operand : NOWHERE;
-  default: /* shuffle and broadcast */
-    if (wraps)
-      return base + modulo(operand, rule->segment);
-    return operand < rule->segment ? base + operand : NOWHERE;
+  default: { /* shuffle and broadcast */
+    int64_t index = wraps ? modulo(operand, rule.segment, binary) : operand;
+    return index < rule.segment ? base + index : NOWHERE;
+  }
   }
 }
 
@@ -85,38 +74,67 @@ static void read_stray(const struct lw_moment *moment, const struct lw_team *tea
                    lw_ops[moment->step->op].name, source < team->count ? "inactive" : "not there");
 }
 
-LW_INLINE void move_lane(const struct lw_moment *moment, const struct rule *rule,
-                         const struct lw_team *team, unsigned lane, unsigned rows) {
-  unsigned item = team->item[lane];
-  const uint64_t *operand = lw_at(&moment->operand[1], 0, item);
-  bool same_in_all = !lw_unlike(operand, operand[0]);
+/* Reads one source in every trial, or one in each, and returns the trials in which that is active.
+ */
+LW_INLINE lw_trials read_sources(const struct lw_moment *moment, const struct lw_team *team,
+                                 unsigned item, const uint64_t *sources, bool same_in_all) {
+  unsigned ghost = moment->machine->lanes;
+  unsigned rows = lw_rows(moment->step->type);
+  struct lw_value result = moment->result;
+  lw_trials present = 0;
   lw_trials known = 0;
-  LW_EACH_IN(t, same_in_all ? 1 : moment->active[item]) {
-    lw_trials trials = same_in_all ? moment->active[item] : LW_BIT(t);
-    unsigned source = source_of(rule, lane, operand[t]);
-    const struct lw_value *from = &moment->operand[source & FILL ? 2 : 0];
-    source %= FILL;
-    unsigned other = source < team->count ? team->item[source] : moment->machine->lanes;
-    LW_EACH_IN(stray, trials & ~moment->active[other])
-      read_stray(moment, team, item, source, stray);
-    known |= trials & moment->active[other] & from->known[other];
-    for (unsigned row = 0; row < rows; row++) {
-      if (same_in_all)
-        memcpy(lw_at(&moment->result, row, item), lw_at(from, row, other),
-               sizeof(uint64_t[LW_TRIALS]));
-      else
-        lw_at(&moment->result, row, item)[t] = lw_at(from, row, other)[t];
-    }
+  for (unsigned t = 0; t < (same_in_all ? 1 : LW_TRIALS); t++) {
+    lw_trials trials = same_in_all ? LW_ALL_TRIALS : LW_BIT(t);
+    const struct lw_value *from = &moment->operand[sources[t] / FILL * 2];
+    unsigned lane = sources[t] % FILL;
+    unsigned other = team->item[LW_MIN(lane, team->count - 1)];
+    other += (ghost - other) & -(unsigned)(lane >= team->count);
+    present |= trials & moment->active[other];
+    known |= trials & from->known[other];
+    for (unsigned row = 0; row < rows; row++)
+      memcpy(lw_at(&result, row, item) + t, lw_at(from, row, other) + t,
+             (same_in_all ? LW_TRIALS : 1) * sizeof(uint64_t));
   }
-  moment->result.known[item] = known;
+  result.known[item] = known & present;
+  return present;
+}
+
+LW_INLINE void move_lanes(const struct lw_moment *moment, struct rule rule, enum lw_op op,
+                          bool binary, const struct lw_team *team) {
+  bool strays_matter =
+      moment->step->op == LW_OP_BROADCAST || moment->machine->dialect->active_source;
+  rule.op = op;
+  for (unsigned lane = 0; lane < team->count; lane++) {
+    unsigned item = team->item[lane];
+    if (!moment->active[item])
+      continue;
+    const uint64_t *operand = lw_at(&moment->operand[1], 0, item);
+    int64_t base = lane - modulo(lane, rule.segment, binary);
+    uint64_t sources[LW_TRIALS];
+    LW_EACH_TRIAL(t) /* an inactive trial's operand may be anything */
+      sources[t] = source_of(rule, binary, lane, base, (uint32_t)operand[t]);
+    lw_trials present = lw_unlike(sources, sources[0])
+                            ? read_sources(moment, team, item, sources, false)
+                            : read_sources(moment, team, item, sources, true);
+    LW_EACH_IN(t, strays_matter ? moment->active[item] & ~present : 0)
+      read_stray(moment, team, item, sources[t] % FILL, t);
+  }
 }
 
 LW_VECTORISED static void move_team(const struct lw_moment *moment, struct rule rule,
                                     const struct lw_team *team) {
-  unsigned rows = lw_rows(moment->step->type);
-  for (unsigned lane = 0; lane < team->count; lane++)
-    if (moment->active[team->item[lane]])
-      move_lane(moment, &rule, team, lane, rows);
+  bool binary = (rule.width & (rule.width - 1)) == 0;
+  switch (binary ? rule.op : LW_OPS) {
+#define SPECIALISE(id)                                                                             \
+  case LW_OP_##id:                                                                                 \
+    move_lanes(moment, rule, LW_OP_##id, true, team);                                              \
+    break;
+    /* clang-format off */
+  SPECIALISE(BROADCAST) SPECIALISE(SHUFFLE) SPECIALISE(SHUFFLE_UP) SPECIALISE(SHUFFLE_DOWN)
+  SPECIALISE(SHUFFLE_XOR) SPECIALISE(SHUFFLE_UP_FILL) SPECIALISE(SHUFFLE_DOWN_FILL) SPECIALISE(ROTATE)
+        /* clang-format on */
+        default : move_lanes(moment, rule, rule.op, binary, team);
+  }
 }
 
 LW_VECTORISED static void broadcast_first(const struct lw_moment *moment,
@@ -149,7 +167,7 @@ void lw_execute_move(struct lw_moment *moment) {
   const struct lw_machine *machine = moment->machine;
   const struct lw_step *step = moment->step;
   bool group = step->scope == LW_SCOPE_GROUP;
-  unsigned width = group ? machine->lanes : machine->mapping.width;
+  unsigned width = group ? LW_MAX_LANES : machine->mapping.width;
   struct rule rule = {step->op, group ? LW_EDGE_UNSPECIFIED : machine->dialect->edge, width,
                       step->segment ? step->segment : width};
   if (!lw_require_known(moment, &moment->operand[1], moment->active, "a lane index"))

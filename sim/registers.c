@@ -6,7 +6,8 @@
 struct lw_registers {
   struct lw_value *values; /* by variable */
   struct lw_value scratch[LW_SCRATCHES];
-  uint64_t literals[LW_MAX_OPERANDS + 1][LW_TRIALS];
+  struct lw_operands *operands; /* by step */
+  uint64_t *zero;
   lw_trials *always_known;
   size_t places; /* the lanes and the ghost */
   void **blocks;
@@ -86,6 +87,32 @@ static void share_storage(struct lw_registers *registers, const struct lw_case *
   free(last);
 }
 
+static struct lw_value value_of(struct lw_registers *registers, struct lw_operand operand) {
+  if (registers->values[operand.variable].bits)
+    return registers->values[operand.variable];
+  struct lw_value value = {.bits = registers->zero, .known = registers->always_known};
+  if (operand.literal) {
+    value.bits = claim_block(registers, sizeof(uint64_t[LW_TRIALS]));
+    LW_EACH_TRIAL(t)
+      value.bits[t] = operand.bits;
+  }
+  return value;
+}
+
+static void find_operands(struct lw_registers *registers, const struct lw_case *c) {
+  registers->zero = claim_block(registers, sizeof(uint64_t[LW_TRIALS]));
+  registers->operands = lw_alloc(c->step_count, sizeof *registers->operands);
+  for (size_t i = 0; i < c->step_count; i++) {
+    const struct lw_step *step = &c->steps[i];
+    struct lw_operands *operands = &registers->operands[i];
+    for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
+      operands->operand[k] = value_of(registers, step->operand[k]);
+    operands->guard = value_of(registers, step->guard);
+    operands->variable = registers->values[step->result];
+    operands->result = step->declares ? operands->variable : registers->scratch[LW_SCRATCH_RESULT];
+  }
+}
+
 struct lw_registers *lw_registers_new(const struct lw_case *c) {
   struct lw_registers *registers = lw_alloc(1, sizeof *registers);
   registers->places = lw_lanes(c) + 1;
@@ -103,6 +130,7 @@ struct lw_registers *lw_registers_new(const struct lw_case *c) {
   for (int i = 0; i < LW_SCRATCHES; i++)
     registers->scratch[i] = new_value(registers, most_rows, true);
   share_storage(registers, c);
+  find_operands(registers, c);
   return registers;
 }
 
@@ -111,6 +139,7 @@ void lw_registers_free(struct lw_registers *registers) {
     free(registers->blocks[i]);
   free(registers->blocks);
   free(registers->values);
+  free(registers->operands);
   free(registers);
 }
 
@@ -134,13 +163,8 @@ void lw_load_inputs(struct lw_machine *machine) {
   }
 }
 
-struct lw_value lw_operand_value(struct lw_registers *registers, struct lw_operand operand,
-                                 unsigned slot) {
-  if (registers->values[operand.variable].bits)
-    return registers->values[operand.variable];
-  LW_EACH_TRIAL(t)
-    registers->literals[slot][t] = operand.literal ? operand.bits : 0;
-  return (struct lw_value){.bits = registers->literals[slot], .known = registers->always_known};
+const struct lw_operands *lw_operands_of(const struct lw_registers *registers, size_t index) {
+  return &registers->operands[index];
 }
 
 struct lw_value lw_scratch_value(const struct lw_registers *registers, enum lw_scratch scratch) {

@@ -11,10 +11,15 @@ void lw_registers_free(struct lw_registers *registers);
 /* Loads the inputs and uniforms of the machine's current group. */
 void lw_load_inputs(struct lw_machine *machine);
 
-/* The value of a variable, or of a literal (held in slot `slot` until that is used again).
- * An absent operand, or an array, reads as zero. Slot LW_MAX_OPERANDS is the guard's. */
-struct lw_value lw_operand_value(struct lw_registers *registers, struct lw_operand operand,
-                                 unsigned slot);
+/* Where a step finds its values. An absent operand, or an array, reads as zero. */
+struct lw_operands {
+  struct lw_value operand[LW_MAX_OPERANDS];
+  struct lw_value guard;
+  struct lw_value variable; /* that the step assigns */
+  struct lw_value result;   /* the same if the step declares it; else scratch, to assign from */
+};
+
+const struct lw_operands *lw_operands_of(const struct lw_registers *registers, size_t index);
 
 enum lw_scratch { LW_SCRATCH_RESULT, LW_SCRATCH_PART, LW_SCRATCH_WATCHER, LW_SCRATCHES };
 
