@@ -16,8 +16,8 @@ struct lw_finding {
 
 /* Gives the findings of attempts that lw_attempt_all() has run, each with no more than counting a
  * hit needs: its kind, operation, signature and provisional cause and title. A wrong result is run
- * once more with every result observed, all in one module, unless its blame is already sure. If the
- * worker gives out meanwhile, the first verdicts stand. */
+ * once more with every result observed, all in one module, unless the lane report is at fault. If
+ * the worker gives out meanwhile, the first verdicts stand. */
 struct lw_finding *lw_examine(struct lw_worker *worker, const struct lw_attempt *attempts,
                               size_t count, size_t *finding_count);
 

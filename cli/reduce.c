@@ -1,0 +1,147 @@
+/* `lanewise reduce`: shrinks mismatches, and groups them by what they need. */
+#include "cli/rerun.h"
+#include "fuzz/investigate.h"
+#include "reports/bugs.h"
+#include "reports/campaigns.h"
+#include "reports/evidence.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { KEY_TIME = 0x100, KEY_ALL, DEFAULT_SECONDS = 120 };
+
+struct options {
+  struct lw_rerun rerun;
+  double seconds;
+  bool all;
+  bool json;
+};
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+  struct options *options = state->input;
+  if (key == KEY_TIME)
+    options->seconds = lw_time_option(state, "--time", text);
+  else if (key == KEY_ALL)
+    options->all = true;
+  else if (key == ARGP_KEY_END && options->all == (options->rerun.name_count > 0))
+    argp_error(state, "give the id of a mismatch or a bug, or else --all");
+  else
+    return lw_parse_rerun(key, state);
+  return 0;
+}
+
+static void print_reduced(const struct options *options, const struct lw_mismatch *reduced) {
+  struct lw_error error;
+  struct lw_case *c = lw_mismatch_case(reduced, &error);
+  size_t steps = c ? lw_working_steps(c) : 0, lines = lw_count_lines(reduced->source);
+  lw_case_free(c);
+  if (options->json) {
+    struct json_object *line = json_object_new_object();
+    json_object_object_add(line, "id", json_object_new_int64(reduced->id));
+    json_object_object_add(line, "original", json_object_new_int64(reduced->original));
+    json_object_object_add(line, "bug", lw_json_text(reduced->bug.text));
+    json_object_object_add(line, "title", lw_json_text(reduced->title));
+    json_object_object_add(line, "steps", json_object_new_uint64(steps));
+    json_object_object_add(line, "lines", json_object_new_uint64(lines));
+    json_object_object_add(line, "seconds", json_object_new_double(reduced->seconds));
+    return lw_print_json(line);
+  }
+  printf("%" PRId64 " is reduced to %" PRId64 " in %.1f s: %zu step%s, %zu lines of source\n%s  ",
+         reduced->original, reduced->id, reduced->seconds, steps, steps == 1 ? "" : "s", lines,
+         reduced->bug.text);
+  lw_print_plain(stdout, reduced->title, false);
+  putchar('\n');
+  if (options->all)
+    return;
+  putchar('\n');
+  lw_print_plain(stdout, reduced->case_text, true);
+  printf("\nFor a reproducer: lanewise repro %" PRId64 " --out DIR\n", reduced->id);
+}
+
+static enum lw_progress_made investigate(struct options *options, struct lw_worker *worker,
+                                         int64_t id, struct lw_error *error) {
+  struct lw_device *others = lw_alloc((size_t)LW_STACKS * LW_MAX_DEVICES, sizeof *others);
+  struct lw_investigation investigation = {options->rerun.store, worker, .others = others};
+  for (enum lw_stack_id stack = 0; stack < LW_STACKS; stack++) {
+    const struct lw_survey *survey = lw_survey(options->rerun.choice.fleet, stack);
+    for (size_t i = 0; i < survey->count; i++)
+      others[investigation.other_count++] = survey->devices[i];
+  }
+  investigation.deadline = lw_now() + options->seconds;
+  struct lw_mismatch reduced;
+  enum lw_progress_made progress = lw_investigate(&investigation, id, &reduced, error);
+  if (progress == LW_REDUCED)
+    print_reduced(options, &reduced);
+  fflush(stdout);
+  lw_mismatch_free(&reduced);
+  free(others);
+  return progress;
+}
+
+/* Sets `*status` on any failure. False if that was the store's. */
+static bool reduce_one(struct options *options, int64_t id, int *status) {
+  struct lw_mismatch mismatch;
+  if (!lw_store_load(options->rerun.store, id, &mismatch))
+    return false;
+  struct lw_error error;
+  struct lw_worker *worker = lw_worker_for(&options->rerun, &mismatch, &error);
+  lw_mismatch_free(&mismatch);
+  enum lw_progress_made progress =
+      worker ? investigate(options, worker, id, &error) : LW_DEVICE_FAILED;
+  if (progress == LW_REDUCED || progress == LW_STORE_FAILED)
+    return progress == LW_REDUCED;
+  *status = LW_EXIT_ENVIRONMENT;
+  fprintf(stderr, "lanewise: %" PRId64 " is not reduced: ", id);
+  lw_print_plain(stderr,
+                 progress == LW_NOT_REPRODUCED ? "it does not fail in its stored way on this device"
+                 : progress == LW_OUT_OF_TIME  ? "it was stopped, or needs more --time"
+                                               : error.text,
+                 false);
+  fputc('\n', stderr);
+  return true;
+}
+
+static bool reduce_listed(struct options *options, int *status) {
+  bool going = true;
+  for (size_t i = 0; going && i < options->rerun.ids.count && !lw_stopping(); i++)
+    going = reduce_one(options, options->rerun.ids.items[i], status);
+  return going;
+}
+
+static bool reduce_unreduced(struct options *options, int *status) {
+  struct lw_rerun *rerun = &options->rerun;
+  struct lw_campaign_row *campaigns;
+  size_t count;
+  if (!lw_store_campaigns(rerun->store, 0, &campaigns, &count))
+    return false;
+  bool going = true;
+  for (size_t i = 0; going && i < count; i++) {
+    free(rerun->ids.items);
+    rerun->ids = (struct lw_ids){0};
+    going = lw_store_unreduced(rerun->store, campaigns[i].id, false, &rerun->ids) &&
+            reduce_listed(options, status);
+  }
+  lw_campaign_rows_free(campaigns, count);
+  return going;
+}
+
+int lw_command_reduce(int argc, char **argv) {
+  static const struct argp_option known[] = {
+      {"time", KEY_TIME, "T", 0, "Keep the best case found in this time, for each (default: 2m)",
+       0},
+      {"all", KEY_ALL, NULL, 0, "Take one mismatch of each signature that is not yet reduced", 0},
+      {0}};
+  static const struct argp argp = {
+      known, parse, "ID...\n--all",
+      "Shrinks a mismatch while it stays defined and fails in the same way, tries its neighbours, "
+      "stores the result beside the original, and moves both to the bug that it shows.",
+      .children = lw_rerun_children};
+  struct options options = {.seconds = DEFAULT_SECONDS};
+  struct lw_common common = lw_parse_options(&argp, LW_WITH_DATABASE, argc, argv, &options);
+  options.json = common.json;
+  int status = lw_start_rerun(&options.rerun, common.database, LW_STORE_WRITE);
+  if (!status && !(options.all ? reduce_unreduced : reduce_listed)(&options, &status))
+    status = lw_complain_of_store(options.rerun.store);
+  lw_rerun_free(&options.rerun);
+  return status;
+}

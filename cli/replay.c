@@ -1,0 +1,116 @@
+/* `lanewise replay`: do stored mismatches still happen? */
+#include "fuzz/replay.h"
+#include "cli/rerun.h"
+
+#include <inttypes.h>
+
+enum { KEY_BISECT = 0x100 };
+
+/* To `git bisect run`, any other status from 1 to 127 means that the commit is bad. */
+enum { BISECT_SKIP = 125, BISECT_ABORT = 128 };
+
+struct options {
+  struct lw_rerun rerun;
+  bool bisect;
+  bool json;
+};
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+  (void)text;
+  if (key != KEY_BISECT)
+    return lw_parse_rerun(key, state);
+  ((struct options *)state->input)->bisect = true;
+  argp_err_exit_status = BISECT_ABORT;
+  return 0;
+}
+
+static void print_answer(const struct options *options, const struct lw_mismatch *mismatch,
+                         enum lw_answer answer, const struct lw_replay_row *row, const char *why) {
+  bool answered = answer == LW_REPRODUCED || answer == LW_GONE;
+  if (options->json) {
+    struct json_object *line = json_object_new_object();
+    json_object_object_add(line, "id", json_object_new_int64(mismatch->id));
+    json_object_object_add(line, "reproduced", json_object_new_boolean(answer == LW_REPRODUCED));
+    json_object_object_add(line, "bug", lw_json_text(mismatch->bug.text));
+    json_object_object_add(line, "runs", json_object_new_int64(row->runs));
+    json_object_object_add(line, "failures", json_object_new_int64(row->failures));
+    if (!answered)
+      json_object_object_add(line, "error", lw_json_text(why));
+    return lw_print_json(line);
+  }
+  printf("%" PRId64 " (%s): ", mismatch->id, mismatch->bug.text);
+  if (answered)
+    printf("%s, %u of %u runs fail on ", answer == LW_REPRODUCED ? "reproduced" : "not reproduced",
+           row->failures, row->runs);
+  else
+    fputs("no answer: ", stdout);
+  lw_print_plain(stdout, answered ? row->device.name : why, false);
+  putchar('\n');
+}
+
+/* False if the store failed. */
+static bool replay_one(struct options *options, int64_t id, enum lw_answer *answer) {
+  struct lw_store *store = options->rerun.store;
+  struct lw_mismatch mismatch;
+  if (!lw_store_load(store, id, &mismatch))
+    return false;
+  struct lw_error error;
+  struct lw_replay_row row = {0};
+  struct lw_worker *worker = lw_worker_for(&options->rerun, &mismatch, &error);
+  *answer = worker ? lw_replay(worker, &mismatch, &row, &error) : LW_NO_ANSWER;
+  print_answer(options, &mismatch, *answer, &row, error.text);
+  fflush(stdout);
+  bool stored = options->bisect || *answer > LW_GONE || lw_store_add_replay(store, &row);
+  lw_identity_free(&row.device);
+  lw_mismatch_free(&mismatch);
+  return stored;
+}
+
+static int replay_all(struct options *options) {
+  struct lw_rerun *rerun = &options->rerun;
+  if (!rerun->name_count && !lw_store_mismatches(rerun->store, &rerun->ids))
+    return lw_complain_of_store(rerun->store);
+  if (!rerun->ids.count)
+    lw_complain(LW_EXIT_DONE, "the database holds no mismatch");
+  size_t reproduced = 0, unanswered = 0;
+  for (size_t i = 0; i < rerun->ids.count; i++) {
+    enum lw_answer answer;
+    if (!replay_one(options, rerun->ids.items[i], &answer))
+      return lw_complain_of_store(rerun->store);
+    if (lw_stopping())
+      return lw_complain(options->bisect ? BISECT_ABORT : LW_EXIT_ENVIRONMENT, "stopped");
+    reproduced += answer == LW_REPRODUCED;
+    unanswered += answer > LW_GONE;
+  }
+  if (unanswered)
+    lw_complain(LW_EXIT_DONE, "%zu of %zu could not be tried", unanswered, rerun->ids.count);
+  return reproduced ? LW_EXIT_WRONG : unanswered ? LW_EXIT_ENVIRONMENT : LW_EXIT_DONE;
+}
+
+int lw_command_replay(int argc, char **argv) {
+  static const struct argp_option known[] = {
+      {"bisect", KEY_BISECT, NULL, 0,
+       "Write nothing, and exit as `git bisect run` expects: 0 if all are gone, 1 if any is there, "
+       "125 if this driver cannot tell, 128 on bad usage",
+       0},
+      {0}};
+  static const struct argp argp = {
+      known, parse, "[ID...]",
+      "Runs the stored source of mismatches again, as often as their failure rate needs, and "
+      "records "
+      "the answers. With no ID it takes every mismatch; for a bug, its best example. The device is "
+      "the one most like the mismatch's own.\vThe exit status is 1 if any is reproduced, or else 3 "
+      "if any could not be tried.",
+      .children = lw_rerun_children};
+  struct options options = {0};
+  struct lw_common common = lw_parse_options(&argp, LW_WITH_DATABASE, argc, argv, &options);
+  options.json = common.json;
+  int status = lw_start_rerun(&options.rerun, common.database,
+                              options.bisect ? LW_STORE_READ : LW_STORE_WRITE);
+  if (!status)
+    status = replay_all(&options);
+  lw_rerun_free(&options.rerun);
+  if (options.bisect && status > LW_EXIT_WRONG)
+    return status == LW_EXIT_ENVIRONMENT ? BISECT_SKIP : BISECT_ABORT;
+  return status;
+}

@@ -1,0 +1,76 @@
+/* What `reduce` and `replay` share: the mismatches named, and a worker for each. */
+#include "cli/rerun.h"
+
+#include "fuzz/replay.h"
+
+#include <stdlib.h>
+
+const struct argp_child lw_rerun_children[] = {{&lw_device_argp, 0, NULL, 0}, {0}};
+
+error_t lw_parse_rerun(int key, struct argp_state *state) {
+  struct lw_rerun *rerun = state->input;
+  if (key == ARGP_KEY_INIT) {
+    state->child_inputs[0] = &rerun->choice;
+  } else if (key == ARGP_KEY_ARGS) {
+    rerun->names = state->argv + state->next;
+    rerun->name_count = state->argc - state->next;
+  } else {
+    return ARGP_ERR_UNKNOWN;
+  }
+  return 0;
+}
+
+int lw_start_rerun(struct lw_rerun *rerun, const char *database, enum lw_access access) {
+  lw_catch_signals();
+  int status = lw_open_database(database, access, &rerun->store);
+  for (size_t i = 0; !status && i < rerun->name_count; i++) {
+    struct lw_target target = {0};
+    status = lw_resolve_id(rerun->store, rerun->names[i], &target);
+    rerun->ids.items = lw_grow(rerun->ids.items, rerun->ids.count, sizeof *rerun->ids.items);
+    rerun->ids.items[rerun->ids.count++] = target.mismatch;
+  }
+  if (!status && rerun->choice.name_count)
+    return lw_choose_devices(&rerun->choice);
+  rerun->choice.fleet = lw_alloc(1, sizeof *rerun->choice.fleet);
+  return status;
+}
+
+static const struct lw_device *device_for(struct lw_fleet *fleet, const struct lw_identity *like,
+                                          struct lw_error *error) {
+  for (size_t i = 0; i < fleet->count; i++)
+    if (lw_matching_device(like, fleet->chosen[i], 1))
+      return fleet->chosen[i];
+  if (fleet->count)
+    return fleet->chosen[0];
+  enum lw_stack_id stack;
+  const char *selector;
+  if (!lw_parse_device(like->stack ? like->stack : "", &stack, &selector, error))
+    return NULL;
+  const struct lw_survey *survey = lw_survey(fleet, stack);
+  const struct lw_device *device = lw_matching_device(like, survey->devices, survey->count);
+  if (survey->presence != LW_STACK_READY)
+    *error = survey->error;
+  else if (!device)
+    lw_fail(error, 0, "no device here is like '%s'; name one with --device", like->name);
+  return device;
+}
+
+struct lw_worker *lw_worker_for(struct lw_rerun *rerun, const struct lw_mismatch *mismatch,
+                                struct lw_error *error) {
+  const struct lw_device *device = device_for(rerun->choice.fleet, &mismatch->device, error);
+  if (!device)
+    return NULL;
+  const struct lw_device *last = rerun->worker ? lw_worker_device(rerun->worker) : NULL;
+  if (!last || last->stack != device->stack || last->index != device->index) {
+    lw_worker_free(rerun->worker);
+    rerun->worker = lw_worker_new(device, &rerun->choice.settings);
+  }
+  return rerun->worker;
+}
+
+void lw_rerun_free(struct lw_rerun *rerun) {
+  lw_worker_free(rerun->worker);
+  lw_store_close(rerun->store);
+  lw_choice_free(&rerun->choice);
+  free(rerun->ids.items);
+}

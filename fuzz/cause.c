@@ -1,0 +1,247 @@
+/* What a failure needs, as the key that groups mismatches into a bug and as that bug's title.
+ * A bug's id is a hash of its key, so a change to a key's spelling renames bugs. */
+#include "fuzz/cause.h"
+
+#include "reports/evidence.h"
+#include "sim/instrument.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const enum lw_scalar lw_plainest[LW_SCALARS] = {LW_U32, LW_I32,  LW_F32, LW_U64, LW_I64,
+                                                LW_F64, LW_U16,  LW_I16, LW_F16, LW_U8,
+                                                LW_I8,  LW_BOOL, LW_MASK};
+
+static const struct {
+  const char *key;
+  const char *words;
+} conditions[LW_CONDITIONS] = {
+    [LW_IF_SEGMENT] = {"segment", "in segments"},
+    [LW_IF_GUARD] = {"guard", "under a mask"},
+    [LW_IF_VECTOR] = {"vector", "on vectors"},
+    [LW_IF_GLOBAL] = {"global", "in global memory"},
+    [LW_IF_SPELLING] = {"spelling", "in another spelling"},
+    [LW_IF_CHAIN] = {"chain", "beside another collective"},
+    [LW_IF_DIVERGENT] = {"divergent", "in divergent flow"},
+    [LW_IF_BRANCH] = {"branch", "with a branch"},
+    [LW_IF_LOOP] = {"loop", "with a loop"},
+    [LW_IF_CALL] = {"call", "with a helper function"},
+    [LW_IF_EXIT] = {"exit", "with an early return"},
+    [LW_IF_BARRIER] = {"barrier", "with a barrier"},
+    [LW_IF_ONE_LANE] = {"one_lane", "in a group of one lane"},
+    [LW_IF_SHORT] = {"short", "in a short last subgroup"},
+    [LW_IF_WIDE] = {"wide", "in a subgroup of over 32 lanes"},
+    [LW_IF_SUBGROUPS] = {"subgroups", "with several subgroups"},
+    [LW_IF_ROWS] = {"rows", "in a 2-D or 3-D group"},
+    [LW_IF_REQUIRED_WIDTH] = {"required_width", "at a required width"},
+    [LW_IF_GROUPS] = {"groups", "with several work-groups"},
+    [LW_IF_LAUNCHES] = {"launches", "with several launches"},
+    [LW_IF_LEVEL] = {"level", "at a set optimisation level"},
+};
+
+static unsigned when(bool holds, enum lw_condition condition) {
+  return holds ? LW_BIT(condition) : 0;
+}
+
+static unsigned flow_conditions(const struct lw_case *c) {
+  unsigned set = 0;
+  unsigned collectives = 0;
+  for (size_t i = 0; i < c->step_count; i++) {
+    enum lw_op op = c->steps[i].op;
+    collectives += lw_is_collective(op) && !lw_reports_split(c, i);
+    set |= when(op == LW_OP_IF || op == LW_OP_SWITCH, LW_IF_BRANCH) |
+           when(op == LW_OP_FOR, LW_IF_LOOP) | when(op == LW_OP_CALL, LW_IF_CALL) |
+           when(op == LW_OP_EXIT, LW_IF_EXIT) | when(op == LW_OP_BARRIER, LW_IF_BARRIER);
+  }
+  return set | when(collectives > 1, LW_IF_CHAIN) |
+         when(collectives && lw_lanes(c) == 1, LW_IF_ONE_LANE);
+}
+
+unsigned lw_case_conditions(const struct lw_case *c, const struct lw_dialect *dialect,
+                            unsigned width) {
+  unsigned lanes = lw_lanes(c);
+  unsigned set = flow_conditions(c) | when(lanes > c->shape[0], LW_IF_ROWS) |
+                 when(c->width, LW_IF_REQUIRED_WIDTH) | when(c->groups > 1, LW_IF_GROUPS) |
+                 when(c->launches > 1, LW_IF_LAUNCHES) |
+                 when(c->optimise != LW_OPTIMISE_DEFAULT, LW_IF_LEVEL);
+  if (!width)
+    return set;
+  unsigned run = dialect->fixed_mapping ? lanes : c->shape[0]; /* a row may start a subgroup */
+  return set | when(run % width, LW_IF_SHORT) | when(lanes > width, LW_IF_SUBGROUPS) |
+         when(LW_MIN(lanes, width) > 32, LW_IF_WIDE);
+}
+
+static const struct lw_step *blamed_step(const struct lw_case *c,
+                                         const struct lw_symptom *symptom) {
+  return symptom->blamed < c->step_count ? &c->steps[symptom->blamed] : NULL;
+}
+
+unsigned lw_step_conditions(const struct lw_case *c, const struct lw_symptom *symptom) {
+  const struct lw_step *step = blamed_step(c, symptom);
+  if (!step)
+    return 0;
+  return when(step->segment && step->op != LW_OP_CLUSTERED_REDUCE, LW_IF_SEGMENT) |
+         when(lw_present(step->guard), LW_IF_GUARD) | when(step->type.length > 1, LW_IF_VECTOR) |
+         when(c->variables[step->operand[0].variable].storage >= LW_GLOBAL, LW_IF_GLOBAL) |
+         when(step->spelling != LW_SPELL_USUAL, LW_IF_SPELLING) |
+         when(symptom->mask > LW_MASK_SUBGROUPS && step->flow == LW_VARYING, LW_IF_DIVERGENT);
+}
+
+/* The set without the conditions that come with others in it, and so tell no two causes apart. */
+static unsigned essential(unsigned set) {
+  if (set & (LW_BIT(LW_IF_DIVERGENT) | LW_BIT(LW_IF_EXIT)))
+    set &= ~LW_BIT(LW_IF_BRANCH);
+  if (set & (LW_BIT(LW_IF_SHORT) | LW_BIT(LW_IF_ROWS)))
+    set &= ~LW_BIT(LW_IF_SUBGROUPS);
+  return set;
+}
+
+struct subject {
+  struct lw_word name;
+  bool plural;
+};
+
+static struct subject called(const char *name, bool plural) {
+  struct subject subject = {.plural = plural};
+  snprintf(subject.name.text, sizeof subject.name.text, "%s", name);
+  return subject;
+}
+
+static struct subject subject_of(const struct lw_cause *cause) {
+  static const char *const families[][2] = {
+      [LW_FAMILY_PLACE] = {"lane masks"},
+      [LW_FAMILY_QUERY] = {"ballot queries"},
+      [LW_FAMILY_VOTE] = {"votes", "work-group votes"},
+      [LW_FAMILY_MOVE] = {"shuffles and broadcasts", "work-group broadcasts"},
+      [LW_FAMILY_FOLD] = {"reductions and scans", "work-group reductions and scans"},
+      [LW_FAMILY_MEMORY] = {"memory accesses"}};
+  const struct lw_step *blamed = blamed_step(cause->c, cause->symptom);
+  if (!blamed)
+    return called(lw_is_judged(cause->symptom->kind) ? "the lane mapping" : "a kernel", false);
+  struct lw_step step = *blamed;
+  bool group = step.scope == LW_SCOPE_GROUP;
+  if (cause->reach == LW_REACHES_SCOPE)
+    return called(group ? "work-group collectives" : "subgroup operations", true);
+  if (cause->reach == LW_REACHES_FAMILY)
+    return called(families[lw_ops[step.op].family][group], true);
+  if (lw_ops[step.op].family == LW_FAMILY_CONTROL)
+    return called("control flow", false);
+  if (cause->reach == LW_REACHES_OPERATION)
+    step.fn = LW_FN_NONE;
+  return (struct subject){lw_step_name(&step), false};
+}
+
+static const char *verb_of(const struct lw_symptom *symptom, bool plural) {
+  static const char *const verbs[LW_KINDS][2] = {
+      [LW_KIND_WRONG] = {"is wrong", "are wrong"},
+      [LW_KIND_CRASH] = {"crashes", "crash"},
+      [LW_KIND_HANG] = {"hangs", "hang"},
+      [LW_KIND_COMPILE] = {"does not compile", "do not compile"},
+      [LW_KIND_UNPORTABLE] = {"does not run in lockstep", "do not run in lockstep"}};
+  return verbs[symptom->kind][plural];
+}
+
+static bool stops_compiler(const struct lw_symptom *symptom) {
+  return symptom->while_compiling && symptom->kind != LW_KIND_COMPILE;
+}
+
+static void write_types(FILE *to, unsigned scalars) {
+  const char *before = " on ";
+  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++) {
+    if (!lw_is(scalar, scalars))
+      continue;
+    fprintf(to, "%s%s", before, lw_scalar_name(scalar));
+    scalars &= ~LW_BIT(scalar);
+    before = scalars & (scalars - 1) ? ", " : " and ";
+  }
+}
+
+static char *title_of(const struct lw_cause *cause) {
+  struct subject subject = subject_of(cause);
+  char *title;
+  size_t size;
+  FILE *to = lw_open_text(&title, &size);
+  fputs(subject.name.text, to);
+  write_types(to, cause->scalars);
+  fprintf(to, " %s%s", verb_of(cause->symptom, subject.plural),
+          stops_compiler(cause->symptom) ? " the compiler" : "");
+  const char *before = " ";
+  for (enum lw_condition condition = 0; condition < LW_CONDITIONS; condition++) {
+    if (!(essential(cause->conditions) & LW_BIT(condition)))
+      continue;
+    fputs(before, to);
+    before = ", ";
+    if (condition == LW_IF_SPELLING)
+      fprintf(to, "in its %s form",
+              lw_spelling_name(blamed_step(cause->c, cause->symptom)->spelling));
+    else if (condition == LW_IF_LEVEL)
+      fprintf(to, "at optimisation level %d", cause->c->optimise);
+    else
+      fputs(conditions[condition].words, to);
+  }
+  fclose(to);
+  return title;
+}
+
+/* Of the types that fail it names only the plainest, which is the same from whichever one began. */
+static char *key_of(const struct lw_cause *cause) {
+  char *key;
+  size_t size;
+  FILE *to = lw_open_text(&key, &size);
+  fprintf(to, "%s%s", subject_of(cause).name.text,
+          stops_compiler(cause->symptom) ? " +compiling" : "");
+  for (size_t i = 0; i < LW_SCALARS; i++) {
+    if (lw_is(lw_plainest[i], cause->scalars)) {
+      fprintf(to, " %s", lw_scalar_name(lw_plainest[i]));
+      break;
+    }
+  }
+  for (enum lw_condition condition = 0; condition < LW_CONDITIONS; condition++)
+    if (essential(cause->conditions) & LW_BIT(condition))
+      fprintf(to, " +%s", conditions[condition].key);
+  fclose(to);
+  return key;
+}
+
+static void set_text(char **field, char *text) {
+  free(*field);
+  *field = text;
+}
+
+void lw_name_cause(const struct lw_cause *cause, struct lw_mismatch *mismatch) {
+  bool uneven = cause->symptom->aspect == LW_EVENNESS;
+  set_text(&mismatch->cause, uneven ? lw_format("uneven subgroups") : key_of(cause));
+  set_text(&mismatch->title,
+           uneven ? lw_format("a subgroup other than the last is short") : title_of(cause));
+}
+
+static void guess_from_words(const struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
+  const char *compiler = stops_compiler(symptom) ? " the compiler" : "";
+  const char *colon = symptom->words[0] ? ": " : "";
+  set_text(&mismatch->signature,
+           lw_format("%s%s%s%s", lw_kind_names[symptom->kind], *compiler ? " while compiling" : "",
+                     colon, symptom->words));
+  set_text(&mismatch->cause, lw_format("? %s", mismatch->signature));
+  set_text(&mismatch->title, lw_format("a kernel %s%s%s%s", verb_of(symptom, false), compiler,
+                                       colon, symptom->words));
+}
+
+void lw_guess_cause(const struct lw_case *c, const struct lw_dialect *dialect,
+                    const struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
+  if (!lw_is_judged(symptom->kind))
+    return guess_from_words(symptom, mismatch);
+  const struct lw_step *step = blamed_step(c, symptom);
+  unsigned width = symptom->mapping.width;
+  unsigned divergent = lw_step_conditions(c, symptom) & LW_BIT(LW_IF_DIVERGENT);
+  unsigned is_short = lw_case_conditions(c, dialect, width) & LW_BIT(LW_IF_SHORT);
+  struct lw_cause guess = {c, symptom, divergent ? divergent : is_short, LW_REACHES_OPERATION, 0};
+  lw_name_cause(&guess, mismatch);
+  if (symptom->aspect == LW_EVENNESS)
+    return set_text(&mismatch->signature, lw_format(LW_UNEVEN_SIGNATURE));
+  set_text(&mismatch->cause, lw_format("? %s", mismatch->cause));
+  set_text(&mismatch->signature, lw_format("%s %s %s %s %s", lw_kind_names[symptom->kind],
+                                           step ? lw_step_name(step).text : "mapping",
+                                           step ? lw_type_name(step->type).text : "u32",
+                                           lw_mask_class_name(symptom->mask),
+                                           lw_shape_class_name(lw_shape_class(c->shape, width))));
+}

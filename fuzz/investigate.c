@@ -1,0 +1,179 @@
+/* Takes a stored mismatch to a bug that is ready to file: reduces, narrows and groups it. */
+#include "fuzz/investigate.h"
+
+#include "fuzz/confirm.h"
+#include "fuzz/reduce/narrow.h"
+#include "fuzz/reduce/reduce.h"
+#include "reports/evidence.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The share of the time that shrinking may take. The rest is for confirming and narrowing. */
+static const double shrinking_share = 0.65;
+
+/* Seconds after which a shrunken kernel is taken to hang. The last one is given longer. */
+static const double hasty_timeout = 2;
+
+struct inquiry {
+  const struct lw_investigation *investigation;
+  struct lw_worker *worker;
+  const struct lw_device *device;
+  struct lw_mismatch original;
+  struct lw_specimen specimen;
+  size_t trials;
+  double started;
+};
+
+/* The stored options less those that the case brings, so that candidates are built as it was. */
+static char *added_options(const struct inquiry *inquiry, const struct lw_case *c) {
+  const char *stored = inquiry->original.options ? inquiry->original.options : "";
+  char *own = lw_stacks[inquiry->device->stack]->options(inquiry->device, c);
+  size_t length = strncmp(stored, own, strlen(own)) == 0 ? strlen(own) : 0;
+  bool comparable =
+      inquiry->original.device.stack &&
+      strcmp(inquiry->original.device.stack, lw_stacks[inquiry->device->stack]->name) == 0;
+  free(own);
+  return lw_format("%s", comparable ? stored + length + strspn(stored + length, " ") : "");
+}
+
+/* Runs the stored case until it fails in its stored kind of way, and makes it the specimen. */
+static enum lw_progress_made reproduce(struct inquiry *inquiry, const struct lw_case *c,
+                                       struct lw_error *error) {
+  const struct lw_mismatch *original = &inquiry->original;
+  for (unsigned run = 0; run < lw_runs_needed(original); run++) {
+    struct lw_attempt attempt = {
+        .c = c, .trials = inquiry->trials, .hasty = !lw_is_judged(original->kind)};
+    if (!lw_attempt_all(inquiry->worker, &attempt, 1, error))
+      return lw_worker_expired(inquiry->worker) ? LW_OUT_OF_TIME : LW_DEVICE_FAILED;
+    struct lw_symptom symptom;
+    bool failed =
+        lw_find_symptom(&attempt, lw_is_uneven(original) ? LW_EVENNESS : LW_RESULTS, &symptom);
+    lw_attempt_free(&attempt);
+    if (failed && symptom.kind == original->kind) {
+      lw_make_specimen(&inquiry->specimen, inquiry->device, lw_case_copy(c), &symptom);
+      return LW_REDUCED;
+    }
+  }
+  return LW_NOT_REPRODUCED;
+}
+
+static enum lw_survival try_observed(const struct inquiry *inquiry) {
+  const struct lw_case *c = inquiry->specimen.c;
+  if (!lw_is_judged(inquiry->specimen.symptom.kind) ||
+      inquiry->specimen.symptom.blamed == c->step_count)
+    return LW_SURVIVAL_UNTRIED;
+  struct lw_case *observed = lw_observed_twin(inquiry->device, c);
+  struct lw_attempt twin = {.c = observed, .trials = inquiry->trials};
+  struct lw_error error;
+  if (observed)
+    lw_attempt_all(inquiry->worker, &twin, 1, &error);
+  enum lw_survival survival = lw_survival_of(&twin);
+  lw_attempt_free(&twin);
+  lw_case_free(observed);
+  return survival;
+}
+
+static void narrow_elsewhere(const struct inquiry *inquiry, struct lw_narrowing *narrowing) {
+  const struct lw_investigation *investigation = inquiry->investigation;
+  struct lw_worker_settings settings = *lw_worker_settings(inquiry->worker);
+  settings.build_options = NULL;
+  for (size_t i = 0; i < investigation->other_count; i++) {
+    const struct lw_device *device = &investigation->others[i];
+    if (device->stack == inquiry->device->stack && device->index == inquiry->device->index)
+      continue;
+    struct lw_worker *other = lw_worker_new(device, &settings);
+    lw_worker_set_deadline(other, lw_worker_deadline(inquiry->worker));
+    lw_narrow_device(other, &inquiry->specimen, inquiry->trials, narrowing);
+    lw_worker_free(other);
+  }
+}
+
+static void take_text(char **to, char **from) {
+  free(*to);
+  *to = *from;
+  *from = NULL;
+}
+
+/* What a case needs is known only once it will shrink no further and its neighbours have been
+ * tried. Short of that, it stays in the bug that it was in. */
+static bool narrow_and_store(struct inquiry *inquiry, bool minimal, struct lw_mismatch *reduced) {
+  struct lw_store *store = inquiry->investigation->store;
+  struct lw_narrowing narrowing = {0};
+  struct lw_cause cause;
+  if (minimal &&
+      lw_narrow_cause(inquiry->worker, &inquiry->specimen, inquiry->trials, &narrowing, &cause)) {
+    lw_name_cause(&cause, reduced);
+  } else {
+    take_text(&reduced->cause, &inquiry->original.cause);
+    take_text(&reduced->title, &inquiry->original.title);
+  }
+  reduced->survival = try_observed(inquiry);
+  lw_narrow_launch(inquiry->worker, &inquiry->specimen, inquiry->trials, &narrowing);
+  narrow_elsewhere(inquiry, &narrowing);
+  reduced->device = lw_identify(inquiry->device);
+  reduced->kernel = inquiry->original.kernel;
+  reduced->seconds = lw_now() - inquiry->started;
+  bool stored = lw_store_reduced(store, inquiry->original.id, reduced) &&
+                lw_store_add_neighbours(store, reduced->id, narrowing.neighbours, narrowing.count);
+  lw_neighbours_free(narrowing.neighbours, narrowing.count);
+  return stored;
+}
+
+static enum lw_progress_made inquire(struct inquiry *inquiry, const struct lw_case *c,
+                                     struct lw_mismatch *reduced, struct lw_error *error) {
+  struct lw_worker *worker = inquiry->worker;
+  double deadline = lw_worker_deadline(worker), timeout = lw_worker_settings(worker)->timeout;
+  double brief = inquiry->original.kind == LW_KIND_HANG ? LW_MIN(timeout, hasty_timeout) : timeout;
+  lw_worker_set_timeout(worker, brief);
+  enum lw_progress_made progress = reproduce(inquiry, c, error);
+  if (progress != LW_REDUCED)
+    return progress;
+  lw_worker_set_deadline(worker, lw_now() + shrinking_share * (deadline - lw_now()));
+  bool minimal = lw_reduce(worker, &inquiry->specimen, inquiry->trials);
+  lw_worker_set_deadline(worker, deadline);
+  lw_worker_set_timeout(worker, timeout);
+  if (!lw_measure(worker, inquiry->specimen.c, inquiry->trials, &inquiry->specimen.symptom,
+                  reduced))
+    return lw_worker_expired(worker) ? LW_OUT_OF_TIME : LW_NOT_REPRODUCED;
+  lw_worker_set_timeout(worker, brief);
+  return narrow_and_store(inquiry, minimal, reduced) ? LW_REDUCED : LW_STORE_FAILED;
+}
+
+/* A fault that shows only now and then gets more chances in each launch. */
+static size_t trials_for(const struct lw_mismatch *original) {
+  bool flaky = original->failures < original->runs && lw_is_judged(original->kind);
+  return LW_MAX(original->trials, flaky ? 64 : 1);
+}
+
+enum lw_progress_made lw_investigate(const struct lw_investigation *investigation, int64_t id,
+                                     struct lw_mismatch *reduced, struct lw_error *error) {
+  struct lw_worker *worker = investigation->worker;
+  struct inquiry inquiry = {investigation, worker, lw_worker_device(worker), .started = lw_now()};
+  *reduced = (struct lw_mismatch){0};
+  if (!lw_store_load(investigation->store, id, &inquiry.original))
+    return LW_STORE_FAILED;
+  inquiry.trials = trials_for(&inquiry.original);
+  struct lw_case *c = lw_mismatch_case(&inquiry.original, error);
+  enum lw_progress_made progress = LW_NOT_REPRODUCED;
+  if (c) {
+    struct lw_worker_settings settings = *lw_worker_settings(worker);
+    double deadline = lw_worker_deadline(worker);
+    char *options = added_options(&inquiry, c);
+    lw_worker_set_build_options(worker, options);
+    lw_worker_set_deadline(worker, LW_MIN(deadline, investigation->deadline));
+    progress = inquire(&inquiry, c, reduced, error);
+    lw_worker_set_deadline(worker, deadline);
+    lw_worker_set_timeout(worker, settings.timeout);
+    lw_worker_set_build_options(worker, settings.build_options);
+    free(options);
+  }
+  if (progress == LW_NOT_REPRODUCED && !lw_store_give_up(investigation->store, id))
+    progress = LW_STORE_FAILED;
+  if (progress != LW_REDUCED)
+    lw_mismatch_free(reduced);
+  lw_case_free(c);
+  lw_specimen_free(&inquiry.specimen);
+  lw_mismatch_free(&inquiry.original);
+  return progress;
+}

@@ -1,0 +1,61 @@
+/* Which cases may reach a device: those that it can take, and that are defined on it. */
+#include "fuzz/reduce/admit.h"
+
+#include <string.h>
+
+unsigned lw_likely_width(const struct lw_device *device, const struct lw_case *c,
+                         const struct lw_specimen *like) {
+  if (c->width || device->width)
+    return c->width ? c->width : device->width;
+  unsigned seen = like->c->width ? 0 : like->symptom.mapping.width;
+  if (!device->required_widths && (!seen || seen == like->c->shape[0]))
+    return c->shape[0]; /* with no widths of its own, a device makes each row a subgroup */
+  return seen ? seen : lw_stacks[device->stack]->dialect->width;
+}
+
+bool lw_finish_case(const struct lw_device *device, struct lw_case *c) {
+  struct lw_error error;
+  lw_drop_unused(c);
+  return lw_validate(c, &error) && lw_device_accepts(device, c, &error);
+}
+
+static void map_by_rows(struct lw_mapping *mapping, const struct lw_case *c, unsigned width) {
+  unsigned row = c->shape[0], in_row = (row + width - 1) / width;
+  *mapping = (struct lw_mapping){.lanes = lw_lanes(c), .width = width};
+  for (unsigned item = 0; item < mapping->lanes; item++) {
+    mapping->subgroup[item] = item / row * in_row + item % row / width;
+    mapping->lane[item] = item % row % width;
+  }
+}
+
+static bool defined_under(const struct lw_case *c, const struct lw_dialect *dialect,
+                          const struct lw_mapping *mapping) {
+  struct lw_simulation simulation;
+  return lw_simulate(c, dialect, mapping, NULL, NULL, &simulation) && !simulation.unset.hazard;
+}
+
+static bool defined_at(const struct lw_case *c, const struct lw_dialect *dialect, unsigned width) {
+  struct lw_mapping mapping;
+  lw_linear_mapping(&mapping, lw_lanes(c), width);
+  if (!defined_under(c, dialect, &mapping))
+    return false;
+  if (dialect->fixed_mapping || lw_lanes(c) == c->shape[0] || c->shape[0] % width == 0)
+    return true;
+  map_by_rows(&mapping, c, width);
+  return defined_under(c, dialect, &mapping);
+}
+
+bool lw_is_defined(const struct lw_device *device, const struct lw_case *c,
+                   const struct lw_specimen *like) {
+  const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
+  const struct lw_mapping *seen = &like->symptom.mapping;
+  unsigned likely = lw_likely_width(device, c, like);
+  if (seen->width == likely && memcmp(c->shape, like->c->shape, sizeof c->shape) == 0)
+    return defined_under(c, dialect, seen);
+  bool free_to_choose = !c->width && !device->width && lw_case_is_mapped(c);
+  bool unseen = like->symptom.kind == LW_KIND_CRASH || like->symptom.kind == LW_KIND_HANG;
+  for (unsigned width = 1; free_to_choose && unseen && width <= LW_MAX_WIDTH; width *= 2)
+    if ((device->required_widths & width) && width != likely && !defined_at(c, dialect, width))
+      return false;
+  return defined_at(c, dialect, likely);
+}

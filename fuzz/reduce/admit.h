@@ -1,0 +1,20 @@
+/* Which cases may reach a device: those that it can take, and that are defined on it. */
+#ifndef LW_REDUCE_ADMIT_H
+#define LW_REDUCE_ADMIT_H
+
+#include "fuzz/reduce/trace.h"
+
+/* The width that the device is likeliest to run `c` at, judging by how it ran `like`. */
+unsigned lw_likely_width(const struct lw_device *device, const struct lw_case *c,
+                         const struct lw_specimen *like);
+
+/* Drops unused variables and validates. False also if the device cannot take the case. */
+bool lw_finish_case(const struct lw_device *device, struct lw_case *c);
+
+/* Whether the simulator finds the case defined, with no read of an unset cell, however the device
+ * may cut it into subgroups. A kernel that is judged reports its mapping, so the likeliest width is
+ * enough for it; one that may crash or hang must be defined at every width that the device has. */
+bool lw_is_defined(const struct lw_device *device, const struct lw_case *c,
+                   const struct lw_specimen *like);
+
+#endif

@@ -1,0 +1,187 @@
+/* Takes steps out of a case. */
+#include "fuzz/reduce/edit.h"
+#include "sim/instrument.h"
+
+#include <stdlib.h>
+
+/* Adds an input that holds a variable's traced values. */
+static lw_ref add_frozen(struct lw_case *c, const struct lw_specimen *specimen, lw_ref ref) {
+  struct lw_variable input = specimen->c->variables[ref];
+  input.storage = input.spread == LW_SAME_IN_GROUP ? LW_UNIFORM : LW_INPUT;
+  input.data_count = lw_data_count(c, &input);
+  input.data = lw_alloc(input.data_count, sizeof *input.data);
+  size_t stride = input.storage == LW_UNIFORM ? lw_lanes(c) : 1;
+  for (size_t i = 0; specimen->values[ref] && i < input.data_count; i++)
+    input.data[i] = specimen->values[ref][i * stride];
+  return lw_add_variable(c, input);
+}
+
+lw_ref lw_add_mask(struct lw_case *c, const struct lw_specimen *specimen, size_t step) {
+  struct lw_variable mask = {"active", LW_INPUT, .type = lw_scalar_type(LW_BOOL)};
+  mask.data_count = lw_data_count(c, &mask);
+  mask.data = lw_alloc(mask.data_count, sizeof *mask.data);
+  for (size_t i = 0; i < mask.data_count; i++)
+    mask.data[i] = lw_lanes_that_ran(specimen, step)[i];
+  return lw_add_variable(c, mask);
+}
+
+static struct lw_operand *operand_or_guard(struct lw_step *step, unsigned index) {
+  return index < LW_MAX_OPERANDS ? &step->operand[index] : &step->guard;
+}
+
+static bool is_assigned(const struct lw_case *c, const bool *doomed, lw_ref ref) {
+  for (size_t i = 0; i < c->step_count; i++)
+    if (!doomed[i] && c->steps[i].result == ref)
+      return true;
+  return false;
+}
+
+/* Without its report, a split that the dialect allows would look like a wrong result. */
+static bool is_needed_report(const struct lw_case *c, const bool *doomed, size_t index) {
+  if (!lw_reports_split(c, index))
+    return false;
+  for (size_t i = index + 2; i < c->step_count; i++) {
+    if (lw_ops[c->steps[i].op].family == LW_FAMILY_CONTROL)
+      break;
+    if (!doomed[i] && c->steps[i].scope == LW_SCOPE_SUBGROUP)
+      return !lw_reports_split(c, i);
+  }
+  return false;
+}
+
+/* Whether the blocks around a step all stay. */
+static bool keeps_blocks(const struct lw_case *c, const bool *doomed, size_t index) {
+  for (size_t i = 0; i < index; i++)
+    if (doomed[i] && c->steps[i].end > index)
+      return false;
+  return true;
+}
+
+static void settle_observations(const struct lw_case *c, bool *doomed) {
+  for (size_t i = 0; i < c->step_count; i++) {
+    if (is_needed_report(c, doomed, i) && keeps_blocks(c, doomed, i))
+      doomed[i] = doomed[i + 1] = false;
+    if (doomed[i] && lw_is_witnessed(c, i))
+      doomed[i + 1] = true;
+  }
+}
+
+struct lw_case *lw_without(const struct lw_specimen *specimen, const bool *flagged) {
+  const struct lw_case *old = specimen->c;
+  bool *doomed = lw_duplicate(flagged, old->step_count, sizeof *doomed);
+  lw_ref *frozen = lw_alloc(old->variable_count, sizeof *frozen);
+  struct lw_case *c = lw_case_copy(old);
+  settle_observations(old, doomed);
+  c->step_count = 0;
+  for (size_t i = 0; i < old->step_count; i++) {
+    struct lw_step step = old->steps[i];
+    if (doomed[i] && step.declares && is_assigned(old, doomed, step.result))
+      lw_add_step(c, (struct lw_step){.op = LW_OP_COPY,
+                                      .result = step.result,
+                                      .operand = {lw_use(add_frozen(c, specimen, step.result))}});
+    else if (doomed[i] && step.declares)
+      frozen[step.result] = step.result;
+    for (unsigned k = 0; !doomed[i] && k <= LW_MAX_OPERANDS; k++) {
+      lw_ref *ref = &operand_or_guard(&step, k)->variable;
+      if (*ref && frozen[*ref] == *ref)
+        frozen[*ref] = add_frozen(c, specimen, *ref);
+      *ref = frozen[*ref] ? frozen[*ref] : *ref;
+    }
+    if (!doomed[i])
+      lw_add_step(c, step);
+  }
+  free(frozen);
+  free(doomed);
+  return c;
+}
+
+static void add_observed(struct lw_case *c, const char *name, struct lw_step step) {
+  lw_ref result = lw_add_value(c, name, step);
+  lw_add_step(c, (struct lw_step){.op = LW_OP_OBSERVE, .operand = {lw_use(result)}});
+}
+
+/* What earlier steps stored is lost, so each cell gets a value of its own. */
+static void number_cells(const struct lw_case *c, struct lw_variable *array) {
+  array->data_count = lw_data_count(c, array);
+  array->data = lw_resize(array->data, array->data_count, sizeof *array->data);
+  for (size_t i = 0; i < array->data_count; i++)
+    array->data[i] = lw_small_number(array->type.scalar, (int)(i % 100 + 1));
+}
+
+static void add_alone(struct lw_case *c, const struct lw_specimen *specimen, struct lw_step step) {
+  for (unsigned k = 0; k <= LW_MAX_OPERANDS; k++) {
+    lw_ref *ref = &operand_or_guard(&step, k)->variable;
+    if (c->variables[*ref].storage == LW_PRIVATE)
+      *ref = add_frozen(c, specimen, *ref);
+    else if (lw_is_array(&c->variables[*ref]) && c->variables[*ref].data_count <= 1)
+      number_cells(c, &c->variables[*ref]);
+  }
+  if (step.result)
+    add_observed(c, "result", step);
+  else
+    lw_add_step(c, step);
+}
+
+static bool has_report(const struct lw_case *c, size_t index) {
+  while (index-- > 0 && lw_ops[c->steps[index].op].family != LW_FAMILY_CONTROL)
+    if (lw_reports_split(c, index))
+      return true;
+  return false;
+}
+
+struct lw_case *lw_isolated(const struct lw_specimen *specimen, bool masked) {
+  const struct lw_case *old = specimen->c;
+  size_t blamed = specimen->symptom.blamed;
+  struct lw_step step =
+      blamed < old->step_count ? old->steps[blamed] : (struct lw_step){.op = LW_OP_LANE_ID};
+  if (lw_ops[step.op].family >= LW_FAMILY_BARRIER || (masked && step.flow != LW_VARYING))
+    return NULL;
+  struct lw_case *c = lw_case_copy(old);
+  c->step_count = 0;
+  if (masked)
+    lw_add_step(
+        c, (struct lw_step){.op = LW_OP_IF, .operand = {lw_use(lw_add_mask(c, specimen, blamed))}});
+  if (masked && step.scope == LW_SCOPE_SUBGROUP && has_report(old, blamed) &&
+      !lw_reports_split(old, blamed))
+    add_observed(c, "together",
+                 (struct lw_step){.op = LW_OP_BALLOT, .operand = {lw_literal(LW_BOOL, 1)}});
+  add_alone(c, specimen, step);
+  if (masked)
+    lw_add_step(c, (struct lw_step){.op = LW_OP_END});
+  if (lw_has(step.op, LW_WRITES) && c->variables[step.operand[0].variable].storage == LW_SHARED) {
+    lw_add_step(c, (struct lw_step){.op = LW_OP_BARRIER});
+    lw_add_step(c, (struct lw_step){.op = LW_OP_OBSERVE, .operand = {step.operand[0]}});
+  }
+  return c;
+}
+
+static bool is_read(struct lw_case *c, lw_ref ref) {
+  for (size_t i = 0; i < c->step_count; i++)
+    for (unsigned k = 0; k <= LW_MAX_OPERANDS; k++)
+      if (operand_or_guard(&c->steps[i], k)->variable == ref)
+        return true;
+  return false;
+}
+
+/* How many steps from `index` on do nothing. */
+static size_t idle_steps(struct lw_case *c, size_t index) {
+  const struct lw_step *step = &c->steps[index];
+  if (lw_ops[step->op].family <= LW_FAMILY_ARITHMETIC)
+    return !is_read(c, step->result);
+  if (!lw_has(step->op, LW_OPENS))
+    return 0;
+  if (lw_has(step->op, LW_CLOSES))
+    return step[1].op == LW_OP_END && step[-1].op != LW_OP_SWITCH;
+  size_t count = 1;
+  while (lw_has(step[count].op, LW_CLOSES))
+    if (step[count++].op == LW_OP_END)
+      return count;
+  return 0;
+}
+
+bool lw_sweep(struct lw_case *c) {
+  size_t before = c->step_count;
+  for (size_t i = c->step_count; i-- > 0;)
+    lw_remove_steps(c, i, idle_steps(c, i));
+  return c->step_count < before;
+}

@@ -1,0 +1,246 @@
+/* The reducer's search: runs the candidates that passes offer, in batches, and keeps the best. */
+#include "fuzz/reduce/reduce.h"
+
+#include "fuzz/cause.h"
+#include "fuzz/reduce/admit.h"
+#include "fuzz/reduce/passes.h"
+#include "sim/text.h"
+
+#define XXH_INLINE_ALL
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum { LARGEST_BATCH = 8 };
+
+/* Gaining one of these could lead to another fault, so the reducer may lose but never gain them. */
+static const unsigned risky = LW_BIT(LW_IF_DIVERGENT) | LW_BIT(LW_IF_ONE_LANE) |
+                              LW_BIT(LW_IF_SHORT) | LW_BIT(LW_IF_WIDE) | LW_BIT(LW_IF_ROWS);
+
+/* Measures of a case's size, the weightiest first. */
+enum { STEPS, CONDITIONS, MODIFIERS, VARIABLES, TYPES, LANES, CELLS, DATA, MEASURES };
+
+struct cost {
+  uint64_t of[MEASURES];
+};
+
+struct lw_search {
+  struct lw_worker *worker;
+  size_t trials;
+  bool given_out;  /* the worker has */
+  uint64_t *tried; /* hashes of the candidates that have been run */
+  size_t tried_count;
+
+  /* Of the best case. */
+  struct cost cost;
+  unsigned conditions;
+  bool swept; /* if not, sweeping may be what mends it */
+
+  /* Of one round. */
+  size_t offers;
+  size_t skipped; /* the offers to pass over, since their like did not help in the last round */
+  size_t batch;
+  size_t queued;
+  struct lw_attempt queue[LARGEST_BATCH];
+  size_t offer_numbers[LARGEST_BATCH];
+  struct lw_specimen winner;
+};
+
+static const struct lw_dialect *dialect_of(const struct lw_device *device) {
+  return lw_stacks[device->stack]->dialect;
+}
+
+/* The conditions of a case that runs at `width`, which matters only to some. */
+static unsigned conditions_at(const struct lw_device *device, const struct lw_case *c,
+                              unsigned width) {
+  return lw_case_conditions(c, dialect_of(device),
+                            lw_case_is_mapped(c) || device->width ? width : 0);
+}
+
+void lw_make_specimen(struct lw_specimen *specimen, const struct lw_device *device,
+                      struct lw_case *c, const struct lw_symptom *symptom) {
+  struct lw_error error;
+  *specimen = (struct lw_specimen){.c = c, .symptom = *symptom, .mapping = symptom->mapping};
+  if (!lw_mapping_is_partition(&specimen->mapping, &error)) {
+    specimen->symptom.mapping.width = 0;
+    lw_linear_mapping(&specimen->mapping, lw_lanes(c), lw_likely_width(device, c, specimen));
+  }
+  lw_trace_specimen(specimen, dialect_of(device));
+}
+
+unsigned lw_specimen_conditions(const struct lw_device *device,
+                                const struct lw_specimen *specimen) {
+  return conditions_at(device, specimen->c, specimen->mapping.width) |
+         lw_step_conditions(specimen->c, &specimen->symptom);
+}
+
+static uint64_t oddness(struct lw_type type) {
+  uint64_t rank = 0;
+  while (lw_plainest[rank] != type.scalar)
+    rank++;
+  return rank + (uint64_t)LW_SCALARS * (type.length - 1);
+}
+
+static struct cost cost_of(const struct lw_case *c, unsigned conditions) {
+  struct cost cost = {{[STEPS] = c->step_count,
+                       [CONDITIONS] = __builtin_popcount(conditions),
+                       [LANES] = (uint64_t)lw_lanes(c) * c->groups * c->launches + c->width,
+                       [DATA] = lw_data_cost(c)}};
+  for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++) {
+    cost.of[MODIFIERS] += (step->spelling != LW_SPELL_USUAL) + lw_present(step->guard) +
+                          (step->segment != 0) + (step->alignment != 0) +
+                          2 * lw_is_collective(step->op) + (step->op == LW_OP_SWITCH);
+    if (lw_is_tested(step->op))
+      cost.of[TYPES] += oddness(step->type);
+  }
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    const struct lw_variable *variable = &c->variables[ref];
+    cost.of[VARIABLES] += 1 + (variable->storage >= LW_GLOBAL) + (variable->storage == LW_DEVICE);
+    cost.of[CELLS] += lw_is_array(variable) ? lw_cells(variable) + variable->rank : 0;
+  }
+  return cost;
+}
+
+static bool cheaper(struct cost a, struct cost b) {
+  for (size_t i = 0; i < MEASURES; i++)
+    if (a.of[i] != b.of[i])
+      return a.of[i] < b.of[i];
+  return false;
+}
+
+/* Whether a candidate improves on the best at `width`; if so, `cost` is its own. */
+static bool improves(const struct lw_round *round, const struct lw_case *c, unsigned width,
+                     struct cost *cost) {
+  unsigned conditions = conditions_at(round->device, c, width);
+  *cost = cost_of(c, conditions);
+  return !(conditions & risky & ~round->search->conditions) && cheaper(*cost, round->search->cost);
+}
+
+/* Makes a candidate that has run the round's winner, if it beats `least`. */
+static bool consider(const struct lw_round *round, const struct lw_attempt *attempt,
+                     struct cost *least) {
+  const struct lw_specimen *best = round->best;
+  struct lw_symptom symptom;
+  struct cost cost;
+  if (!lw_find_symptom(attempt, best->symptom.aspect, &symptom) ||
+      !lw_same_symptom(&symptom, &best->symptom) ||
+      (lw_step_conditions(attempt->c, &symptom) & risky & ~round->search->conditions))
+    return false;
+  struct lw_specimen specimen;
+  lw_make_specimen(&specimen, round->device, lw_case_copy(attempt->c), &symptom);
+  bool wins = improves(round, specimen.c, specimen.mapping.width, &cost) && cheaper(cost, *least);
+  lw_specimen_free(wins ? &round->search->winner : &specimen);
+  if (wins) {
+    round->search->winner = specimen;
+    *least = cost;
+  }
+  return wins;
+}
+
+static void run_queue(const struct lw_round *round) {
+  struct lw_search *search = round->search;
+  struct lw_error error;
+  search->given_out |= !lw_attempt_all(search->worker, search->queue, search->queued, &error);
+  struct cost least = search->cost;
+  size_t first_winner = SIZE_MAX;
+  for (size_t i = 0; i < search->queued; i++) {
+    if (consider(round, &search->queue[i], &least))
+      first_winner = LW_MIN(first_winner, search->offer_numbers[i]);
+    lw_attempt_free(&search->queue[i]);
+    lw_case_free((struct lw_case *)search->queue[i].c);
+  }
+  search->skipped = search->winner.c ? first_winner : search->skipped;
+  search->queued = 0;
+  if (search->batch > 1)
+    search->batch = LW_MIN(2 * search->batch, LARGEST_BATCH);
+}
+
+/* Names play no part, since they depend on the order of the changes that led here. */
+static bool is_new(struct lw_search *search, struct lw_case *c) {
+  lw_tidy_names(c, c->step_count);
+  char *text = lw_case_text(c);
+  uint64_t hash = XXH3_64bits(text, strlen(text));
+  free(text);
+  for (size_t i = 0; i < search->tried_count; i++)
+    if (search->tried[i] == hash)
+      return false;
+  search->tried = lw_grow(search->tried, search->tried_count, sizeof hash);
+  search->tried[search->tried_count++] = hash;
+  return true;
+}
+
+bool lw_round_is_over(const struct lw_round *round) {
+  const struct lw_search *search = round->search;
+  return search->winner.c || search->given_out || lw_worker_expired(search->worker);
+}
+
+static bool is_worth_running(const struct lw_round *round, struct lw_case *c) {
+  struct cost cost;
+  if (round->search->swept)
+    lw_sweep(c);
+  return lw_finish_case(round->device, c) &&
+         improves(round, c, lw_likely_width(round->device, c, round->best), &cost) &&
+         is_new(round->search, c) && lw_is_defined(round->device, c, round->best);
+}
+
+void lw_offer(const struct lw_round *round, struct lw_case *candidate) {
+  struct lw_search *search = round->search;
+  size_t number = search->offers++;
+  if (!candidate || number < search->skipped || lw_round_is_over(round) ||
+      !is_worth_running(round, candidate))
+    return lw_case_free(candidate);
+  search->offer_numbers[search->queued] = number;
+  search->queue[search->queued++] = (struct lw_attempt){
+      .c = candidate, .trials = search->trials, .hasty = !lw_is_judged(round->best->symptom.kind)};
+  if (search->queued == search->batch)
+    run_queue(round);
+}
+
+static void begin_round(struct lw_search *search, const struct lw_specimen *best, bool batched) {
+  const struct lw_device *device = lw_worker_device(search->worker);
+  struct lw_case *copy = lw_case_copy(best->c);
+  search->swept = !lw_sweep(copy);
+  lw_case_free(copy);
+  search->conditions = lw_specimen_conditions(device, best);
+  search->cost = cost_of(best->c, conditions_at(device, best->c, best->mapping.width));
+  search->offers = 0;
+  /* A crash or a refusal takes its whole module with it. */
+  search->batch = batched && lw_is_judged(best->symptom.kind) ? 2 : 1;
+}
+
+/* Runs a pass again for as long as it helps. False if it never did. */
+static bool exhaust(struct lw_search *search, struct lw_specimen *best, lw_pass *pass,
+                    bool batched) {
+  const struct lw_round round = {lw_worker_device(search->worker), best, search};
+  search->skipped = 0;
+  for (bool helped = false;; helped = true) {
+    begin_round(search, best, batched);
+    pass(&round);
+    run_queue(&round);
+    if (!search->winner.c)
+      return helped;
+    lw_specimen_free(best);
+    *best = search->winner;
+    search->winner = (struct lw_specimen){0};
+  }
+}
+
+bool lw_reduce(struct lw_worker *worker, struct lw_specimen *specimen, size_t trials) {
+  /* Changes to data alone need no compiling, unless they are batched. */
+  static const struct {
+    lw_pass *pass;
+    bool batched;
+  } passes[] = {{lw_isolate_step, true},   {lw_slice_steps, true},     {lw_shrink_launch, true},
+                {lw_delete_steps, true},   {lw_unwrap_blocks, true},   {lw_simplify_steps, true},
+                {lw_simplify_types, true}, {lw_flatten_values, false}, {lw_shrink_lanes, true},
+                {lw_shrink_arrays, true},  {lw_fold_inputs, true}};
+  struct lw_search search = {.worker = worker, .trials = trials};
+  for (size_t i = 0, idle = 0; idle < LW_COUNT(passes); i = (i + 1) % LW_COUNT(passes))
+    idle = exhaust(&search, specimen, passes[i].pass, passes[i].batched) ? 0 : idle + 1;
+  bool finished = !search.given_out && !lw_worker_expired(worker);
+  if (lw_is_judged(specimen->symptom.kind))
+    exhaust(&search, specimen, lw_shrink_values, false);
+  lw_tidy_names(specimen->c, specimen->symptom.blamed);
+  free(search.tried);
+  return finished;
+}

@@ -1,0 +1,18 @@
+/* Shrinks a failing case for as long as it stays defined and fails in the same way. */
+#ifndef LW_REDUCE_H
+#define LW_REDUCE_H
+
+#include "fuzz/reduce/trace.h"
+
+/* Takes over a case that fails like `symptom`, and traces it. */
+void lw_make_specimen(struct lw_specimen *specimen, const struct lw_device *device,
+                      struct lw_case *c, const struct lw_symptom *symptom);
+
+/* The conditions of fuzz/cause.h that hold of it. */
+unsigned lw_specimen_conditions(const struct lw_device *device, const struct lw_specimen *specimen);
+
+/* Replaces the specimen with ever smaller ones, each run on `trials` copies of its inputs, until
+ * the worker's deadline. True if it ended sooner, when no pass could shrink it further. */
+bool lw_reduce(struct lw_worker *worker, struct lw_specimen *specimen, size_t trials);
+
+#endif

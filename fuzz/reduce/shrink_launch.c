@@ -1,0 +1,116 @@
+/* The passes that shrink what is launched: groups, launches, lanes, width and arrays. */
+#include "fuzz/reduce/passes.h"
+
+#include <string.h>
+
+void lw_shrink_launch(const struct lw_round *round) {
+  const struct lw_case *old = round->best->c;
+  lw_offer(round, lw_one_group(old, round->best->symptom.group));
+  for (unsigned launches = 1; launches <= 2; launches++) {
+    struct lw_case *c = lw_case_copy(old);
+    c->launches = launches;
+    lw_offer(round, c);
+  }
+  struct lw_case *c = lw_case_copy(old);
+  c->optimise = LW_OPTIMISE_DEFAULT;
+  lw_offer(round, c);
+}
+
+/* Offers the corner of the group that has this shape. */
+static void offer_corner(const struct lw_round *round, const unsigned shape[3], unsigned width) {
+  const struct lw_case *old = round->best->c;
+  unsigned from[LW_MAX_LANES];
+  unsigned count = 0;
+  for (unsigned item = 0; item < lw_lanes(old); item++) {
+    unsigned row = item / old->shape[0];
+    if (item % old->shape[0] < shape[0] && row % old->shape[1] < shape[1] &&
+        row / old->shape[1] < shape[2])
+      from[count++] = item;
+  }
+  struct lw_case *c = count ? lw_reshaped(old, shape, from, count) : NULL;
+  if (c)
+    c->width = width;
+  lw_offer(round, c);
+}
+
+/* Offers one row of the first lanes, repeated if need be. */
+static void offer_first_lanes(const struct lw_round *round, unsigned lanes, unsigned width) {
+  const struct lw_case *old = round->best->c;
+  unsigned from[LW_MAX_LANES];
+  for (unsigned item = 0; item < lw_lanes(old); item++)
+    from[item] = item;
+  struct lw_case *c = lw_reshaped(old, (unsigned[]){lanes, 1, 1}, from, lw_lanes(old));
+  c->width = width;
+  lw_offer(round, c);
+}
+
+/* Sizes around the multiples of the width come before halving, which would change the remainder. */
+static void offer_rows(const struct lw_round *round, unsigned required) {
+  const struct lw_specimen *best = round->best;
+  unsigned lanes = lw_lanes(best->c), width = required ? required : best->mapping.width;
+  unsigned usual = lw_stacks[round->device->stack]->dialect->width;
+  const unsigned sizes[] = {4, usual, width, lanes % width, 33, 2 * width, width + lanes % width};
+  for (size_t i = 0; i < LW_COUNT(sizes); i++)
+    if (sizes[i] && sizes[i] <= LW_MAX_LANES)
+      lw_offer(round, lw_one_row(best->c, best, sizes[i], required));
+  offer_first_lanes(round, lanes, required);
+}
+
+static void offer_smaller_axes(const struct lw_round *round) {
+  const struct lw_case *c = round->best->c;
+  unsigned width = round->best->mapping.width;
+  for (unsigned axis = 3; axis-- > 0;) {
+    unsigned size = c->shape[axis];
+    const unsigned sizes[] = {1, 2, 3, width, width + 1, size / 2, size * 3 / 4, size - 1};
+    for (size_t i = 0; i < LW_COUNT(sizes); i++) {
+      unsigned shape[3];
+      memcpy(shape, c->shape, sizeof shape);
+      shape[axis] = LW_MIN(sizes[i], size);
+      offer_corner(round, shape, c->width);
+    }
+  }
+}
+
+void lw_shrink_lanes(const struct lw_round *round) {
+  const struct lw_specimen *best = round->best;
+  const struct lw_case *c = best->c;
+  if (c->width) {
+    offer_rows(round, 0);
+    offer_corner(round, c->shape, 0);
+  }
+  offer_rows(round, c->width);
+  for (unsigned width = 4; width < c->width; width *= 2) {
+    lw_offer(round, lw_one_row(c, best, LW_MIN(lw_lanes(c), width), width));
+    offer_corner(round, c->shape, width);
+  }
+  offer_smaller_axes(round);
+}
+
+static void offer_array(const struct lw_round *round, lw_ref ref, enum lw_storage storage,
+                        size_t cells) {
+  struct lw_case *c = lw_case_copy(round->best->c);
+  struct lw_variable *array = &c->variables[ref];
+  size_t before = lw_cells(array);
+  array->storage = storage;
+  array->rank = 1;
+  array->extent[0] = cells;
+  if (array->data_count > 1)
+    array->data_count = LW_MIN(array->data_count, lw_data_count(c, array));
+  for (size_t i = 0; array->data_count > 1 && i < array->data_count; i++)
+    array->data[i] = array->data[i / cells * before + i % cells];
+  lw_offer(round, c);
+}
+
+/* The simulator turns away the sizes that are too small, at little cost. */
+void lw_shrink_arrays(const struct lw_round *round) {
+  const struct lw_case *c = round->best->c;
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    const struct lw_variable *array = &c->variables[ref];
+    if (!lw_is_array(array))
+      continue;
+    if (array->storage == LW_DEVICE)
+      offer_array(round, ref, LW_GLOBAL, lw_cells(array));
+    for (size_t cells = 1; cells < 2 * lw_cells(array); cells *= 2)
+      offer_array(round, ref, array->storage, LW_MIN(cells, lw_cells(array)));
+  }
+}

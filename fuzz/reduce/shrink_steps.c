@@ -1,0 +1,173 @@
+/* The passes that take away steps and control flow. */
+#include "fuzz/reduce/passes.h"
+#include "sim/instrument.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool *no_steps(const struct lw_case *c) { return lw_alloc(c->step_count, sizeof(bool)); }
+
+/* Offers the best case without the steps flagged, and clears the flags. */
+static void offer_without(const struct lw_round *round, bool *doomed) {
+  lw_offer(round, lw_round_is_over(round) ? NULL : lw_without(round->best, doomed));
+  memset(doomed, 0, round->best->c->step_count);
+}
+
+/* Most faults need only the step blamed, so this usually does in one batch what the rest would. */
+void lw_isolate_step(const struct lw_round *round) {
+  for (int masked = 0; masked < 2; masked++) {
+    struct lw_case *c = lw_isolated(round->best, masked);
+    if (c) {
+      struct lw_case *plain = lw_one_group(c, round->best->symptom.group);
+      plain->launches = 1;
+      plain->optimise = LW_OPTIMISE_DEFAULT;
+      lw_offer(round, plain);
+    }
+    lw_offer(round, c);
+  }
+}
+
+/* Flags the steps that do not feed the first wrong observation. Barriers and brackets stay. */
+static void flag_unneeded(const struct lw_round *round, bool *doomed) {
+  const struct lw_case *c = round->best->c;
+  const struct lw_dialect *dialect = lw_stacks[round->device->stack]->dialect;
+  struct lw_case *blind = lw_case_copy(c);
+  for (size_t i = 0; i < c->step_count; i++)
+    if (c->steps[i].op == LW_OP_OBSERVE && i != round->best->symptom.seen)
+      blind->steps[i] = (struct lw_step){.op = LW_OP_BARRIER, .scope = LW_SCOPE_GROUP};
+  struct lw_error error;
+  for (size_t i = lw_validate(blind, &error) ? 0 : c->step_count; i < c->step_count; i++) {
+    enum lw_op op = c->steps[i].op;
+    bool witness = i && lw_is_witnessed(c, i - 1) && lw_may_choose(c, dialect, &c->steps[i - 1]);
+    doomed[i] = !blind->steps[i].live && !witness && op != LW_OP_BARRIER &&
+                !lw_has(op, LW_OPENS | LW_CLOSES);
+  }
+  lw_case_free(blind);
+}
+
+/* Flags the steps from `first` up to `end`, but for the brackets of blocks that reach outside, and
+ * for the step blamed, its observation and the blocks around them. */
+static void flag_range(const struct lw_specimen *best, size_t first, size_t end, bool *doomed) {
+  const struct lw_step *steps = best->c->steps;
+  const struct lw_symptom *symptom = &best->symptom;
+  size_t blamed =
+      lw_is_judged(symptom->kind) && lw_is_built_in(symptom->op) ? symptom->blamed : symptom->seen;
+  end = LW_MIN(end, best->c->step_count);
+  for (size_t i = first; i < end; i++) {
+    size_t last = lw_has(steps[i].op, LW_OPENS) ? steps[i].end : i;
+    bool needed = (i <= blamed && blamed <= last) || (i <= symptom->seen && symptom->seen <= last);
+    if (lw_has(steps[i].op, LW_CLOSES) || last >= end || needed)
+      continue;
+    memset(doomed + i, true, last + 1 - i);
+    i = last;
+  }
+}
+
+void lw_slice_steps(const struct lw_round *round) {
+  const struct lw_specimen *best = round->best;
+  bool *doomed = no_steps(best->c);
+  if (lw_is_judged(best->symptom.kind)) {
+    for (int cut_short = 1; cut_short >= 0; cut_short--) {
+      flag_unneeded(round, doomed);
+      if (cut_short)
+        flag_range(best, best->symptom.seen + 1, SIZE_MAX, doomed);
+      offer_without(round, doomed);
+    }
+  }
+  struct lw_case *swept = lw_case_copy(best->c);
+  lw_sweep(swept);
+  lw_offer(round, swept);
+  free(doomed);
+}
+
+/* Delta debugging: halves, then quarters, and so on down to single steps; then whole blocks. */
+void lw_delete_steps(const struct lw_round *round) {
+  const struct lw_specimen *best = round->best;
+  size_t count = best->c->step_count;
+  bool *doomed = no_steps(best->c);
+  for (size_t parts = 2; parts < 2 * count + 1; parts *= 2) {
+    for (size_t part = parts; part-- > 0 && !lw_round_is_over(round);) {
+      flag_range(best, part * count / parts, (part + 1) * count / parts, doomed);
+      offer_without(round, doomed);
+    }
+  }
+  for (size_t i = 0; i < count; i++) {
+    const struct lw_step *step = &best->c->steps[i];
+    if (!lw_has(step->op, LW_OPENS))
+      continue;
+    flag_range(best, i, lw_has(step->op, LW_CLOSES) ? step->next : step->end + 1, doomed);
+    offer_without(round, doomed);
+  }
+  free(doomed);
+}
+
+/* Flags all of a construct but the inside of one arm, and the jumps that would lose their loop. */
+static void flag_all_but_arm(const struct lw_case *c, size_t first, size_t arm, bool *doomed) {
+  size_t end = c->steps[first].end, next = c->steps[arm].next;
+  memset(doomed + first, true, end + 1 - first);
+  memset(doomed + arm + 1, false, next - arm - 1);
+  for (size_t i = arm + 1; c->steps[first].op == LW_OP_FOR && i < next; i++) {
+    doomed[i] = c->steps[i].op == LW_OP_BREAK || c->steps[i].op == LW_OP_CONTINUE;
+    if (c->steps[i].op == LW_OP_FOR)
+      i = c->steps[i].end;
+  }
+}
+
+/* Offers an arm under a plain `if` that admits the lanes that entered it. */
+static void offer_masked_arm(const struct lw_round *round, size_t first, size_t arm, bool *doomed) {
+  const struct lw_case *old = round->best->c;
+  flag_all_but_arm(old, first, arm, doomed);
+  struct lw_specimen masked = *round->best;
+  masked.c = lw_case_copy(old);
+  lw_ref counter = old->steps[first].result;
+  for (size_t i = 0; counter && i < old->step_count; i++)
+    for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
+      if (old->steps[i].operand[k].variable == counter)
+        masked.c->steps[i].operand[k] = lw_literal(LW_U32, 0);
+  masked.c->steps[arm] = (struct lw_step){
+      .op = LW_OP_IF, .operand = {lw_use(lw_add_mask(masked.c, round->best, arm))}};
+  doomed[arm] = doomed[old->steps[first].end] = false;
+  lw_offer(round, lw_without(&masked, doomed));
+  memset(doomed, 0, old->step_count);
+  lw_case_free(masked.c);
+}
+
+void lw_unwrap_blocks(const struct lw_round *round) {
+  const struct lw_case *c = round->best->c;
+  bool *doomed = no_steps(c);
+  for (size_t first = 0; first < c->step_count && !lw_round_is_over(round); first++) {
+    if (!lw_has(c->steps[first].op, LW_OPENS) || lw_has(c->steps[first].op, LW_CLOSES))
+      continue;
+    for (size_t arm = first; arm != c->steps[first].end; arm = c->steps[arm].next) {
+      if (c->steps[arm].next == arm + 1)
+        continue;
+      flag_all_but_arm(c, first, arm, doomed);
+      offer_without(round, doomed);
+      offer_masked_arm(round, first, arm, doomed);
+    }
+  }
+  free(doomed);
+}
+
+static void offer_step(const struct lw_round *round, size_t index, struct lw_step step) {
+  const struct lw_step *old = &round->best->c->steps[index];
+  if (step.spelling == old->spelling && step.segment == old->segment &&
+      step.alignment == old->alignment && lw_present(step.guard) == lw_present(old->guard))
+    return;
+  struct lw_case *c = lw_case_copy(round->best->c);
+  c->steps[index] = step;
+  lw_offer(round, c);
+}
+
+void lw_simplify_steps(const struct lw_round *round) {
+  const struct lw_case *c = round->best->c;
+  for (size_t i = 0; i < c->step_count; i++) {
+    struct lw_step plainer[] = {c->steps[i], c->steps[i], c->steps[i], c->steps[i]};
+    plainer[0].spelling = LW_SPELL_USUAL;
+    plainer[1].guard = (struct lw_operand){0};
+    plainer[2].segment = 0;
+    plainer[3].alignment = 0;
+    for (size_t k = 0; k < LW_COUNT(plainer); k++)
+      offer_step(round, i, plainer[k]);
+  }
+}

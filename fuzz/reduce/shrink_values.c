@@ -1,0 +1,140 @@
+/* The passes that make types and values plainer. */
+#include "fuzz/cause.h"
+#include "fuzz/reduce/passes.h"
+
+#include <stdlib.h>
+
+void lw_simplify_types(const struct lw_round *round) {
+  const struct lw_case *c = round->best->c;
+  for (size_t i = 0; i < c->step_count && !lw_round_is_over(round); i++) {
+    struct lw_type type = c->steps[i].type;
+    if (!lw_is_tested(c->steps[i].op) || !lw_type_in(type, LW_NUMBERS | LW_VECTORS))
+      continue;
+    if (type.length > 1) {
+      lw_offer(round, lw_retyped(c, i, lw_scalar_type(type.scalar), 0));
+      lw_offer(round, lw_retyped(c, i, lw_scalar_type(type.scalar), type.length - 1));
+    }
+    /* Only the plainest few: a fault that spares those tells more in its own type. */
+    for (size_t k = 0; k < 4; k++)
+      lw_offer(round, lw_retyped(c, i, (struct lw_type){lw_plainest[k], type.length}, 0));
+  }
+}
+
+/* Plain data, the plainest first. Counting comes before zero because a result that should be zero
+ * is so easily right by luck, and because it shows which lane a value came from. */
+enum background { COUNTING, FROM_ZERO, ONES, ZEROS, ALL_BITS, BACKGROUNDS };
+
+static uint64_t plain_value(const struct lw_variable *variable, enum background background,
+                            size_t index) {
+  const int numbers[] = {(int)index + 1, (int)index, 1, 0, -1};
+  return lw_small_number(variable->type.scalar, numbers[background]);
+}
+
+static uint64_t cost_against(const struct lw_variable *variable, enum background background) {
+  uint64_t cost = background;
+  for (size_t i = 0; i < variable->data_count; i++)
+    if (variable->data[i] != plain_value(variable, background, i))
+      cost += BACKGROUNDS * (64 + __builtin_popcountll(variable->data[i]));
+  return cost;
+}
+
+static enum background nearest_background(const struct lw_variable *variable) {
+  enum background nearest = 0;
+  for (enum background other = 1; other < BACKGROUNDS; other++)
+    if (cost_against(variable, other) < cost_against(variable, nearest))
+      nearest = other;
+  return nearest;
+}
+
+uint64_t lw_data_cost(const struct lw_case *c) {
+  uint64_t cost = 0;
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    const struct lw_variable *variable = &c->variables[ref];
+    cost += cost_against(variable, nearest_background(variable)) + variable->data_count;
+  }
+  for (size_t i = 0; i < c->step_count; i++)
+    for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
+      cost += 64 - __builtin_clzll(c->steps[i].operand[k].bits | 1);
+  return cost;
+}
+
+static void offer_plain(const struct lw_round *round, lw_ref ref, enum background background,
+                        size_t first, size_t end) {
+  struct lw_case *c = lw_case_copy(round->best->c);
+  struct lw_variable *variable = &c->variables[ref];
+  for (size_t i = first; i < end; i++)
+    variable->data[i] = plain_value(variable, background, i);
+  lw_offer(round, c);
+}
+
+void lw_flatten_values(const struct lw_round *round) {
+  const struct lw_case *c = round->best->c;
+  for (lw_ref ref = 1; ref < c->variable_count && !lw_round_is_over(round); ref++)
+    for (enum background plain = 0; c->variables[ref].data_count && plain < BACKGROUNDS; plain++)
+      offer_plain(round, ref, plain, 0, c->variables[ref].data_count);
+}
+
+static void offer_literal(const struct lw_round *round, size_t step, unsigned index,
+                          uint64_t bits) {
+  struct lw_case *c = lw_case_copy(round->best->c);
+  struct lw_operand *operand = &c->steps[step].operand[index];
+  *operand = lw_literal(lw_operand_type(c, *operand).scalar, bits);
+  lw_offer(round, c);
+}
+
+/* Indices become literals and shrink. What a collective works on stays an input, or the compiler
+ * might fold the step away. */
+void lw_fold_inputs(const struct lw_round *round) {
+  const struct lw_case *c = round->best->c;
+  for (size_t i = 0; i < c->step_count; i++) {
+    for (unsigned k = 0; k < LW_MAX_OPERANDS; k++) {
+      struct lw_operand operand = c->steps[i].operand[k];
+      const struct lw_variable *variable = &c->variables[operand.variable];
+      char letter = lw_operand_letter(c->steps[i].op, k);
+      if (letter != 'u' && letter != 'k' && !(letter == 'T' && c->steps[i].op == LW_OP_SCATTER))
+        continue;
+      if (variable->data_count)
+        offer_literal(round, i, k, variable->data[0]);
+      for (uint64_t bits = 1; operand.literal && bits <= LW_MIN(operand.bits / 2, 2); bits++)
+        offer_literal(round, i, k, bits);
+    }
+  }
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    if (c->variables[ref].storage != LW_SHARED)
+      continue;
+    struct lw_case *filled = lw_case_copy(c);
+    lw_set_data(&filled->variables[ref], (uint64_t[]){0}, c->variables[ref].data_count > 0);
+    lw_offer(round, filled);
+  }
+}
+
+static void offer_fewer_bits(const struct lw_round *round, lw_ref ref, size_t index) {
+  const struct lw_variable *variable = &round->best->c->variables[ref];
+  for (unsigned span = lw_bits(variable->type.scalar) / 2; span; span /= 2) {
+    for (unsigned low = 0; low < 64 && !lw_round_is_over(round); low += span) {
+      uint64_t kept = variable->data[index] & ~(((UINT64_C(1) << span) - 1) << low);
+      if (kept == variable->data[index])
+        continue;
+      struct lw_case *c = lw_case_copy(round->best->c);
+      c->variables[ref].data[index] = kept;
+      lw_offer(round, c);
+    }
+  }
+}
+
+void lw_shrink_values(const struct lw_round *round) {
+  enum { MOST_PARTS = 64 };
+  const struct lw_case *c = round->best->c;
+  for (lw_ref ref = 1; ref < c->variable_count && !lw_round_is_over(round); ref++) {
+    const struct lw_variable *variable = &c->variables[ref];
+    enum background plain = nearest_background(variable);
+    size_t count = variable->data_count;
+    for (size_t parts = 2; parts < 2 * count && parts <= MOST_PARTS; parts *= 2)
+      for (size_t part = 0; part < parts; part++)
+        offer_plain(round, ref, plain, part * count / parts, (part + 1) * count / parts);
+    for (size_t i = 0; i < count && count <= MOST_PARTS; i++)
+      if (lw_is(variable->type.scalar, LW_INTEGERS) &&
+          variable->data[i] != plain_value(variable, plain, i))
+        offer_fewer_bits(round, ref, i);
+  }
+}

@@ -1,0 +1,93 @@
+/* Runs the kernel on the inputs in data.c, and checks what comes back.
+ *
+ * DEVICE in the environment is part of the name of a device or its platform, and TIME_LIMIT the
+ * seconds that one run may take. The exit status is 0 if the fault did not show, 1 if it did, and 2
+ * if the kernel could not be run. A crash is left to end the program. */
+#include "repro.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static _Noreturn void finish(int status, const char *message) {
+  puts(message);
+  fflush(stdout);
+  _exit(status); /* a faulty driver may crash or hang in its own clean-up */
+}
+
+static void on_alarm(int number) {
+  static const char message[] = "FAIL: no answer within the time limit\n";
+  (void)number;
+  (void)!write(STDOUT_FILENO, message, sizeof message - 1);
+  _exit(1);
+}
+
+static char *read_kernel(void) {
+  char *source = NULL;
+  size_t size = 0;
+  FILE *file = fopen(kernel_file, "r");
+  if (!file || getdelim(&source, &size, '\0', file) < 0)
+    finish(2, "CANNOT RUN: the kernel's file is not in this folder");
+  fclose(file);
+  return source;
+}
+
+static unsigned char *new_buffer(size_t stride, int filler, const struct region *regions) {
+  unsigned char *buffer = malloc(stride * copies);
+  if (!buffer)
+    finish(2, "CANNOT RUN: out of memory");
+  memset(buffer, filler, stride * copies);
+  for (size_t copy = 0; copy < copies; copy++)
+    for (const struct region *region = regions; region->data; region++)
+      memcpy(buffer + copy * stride + region->offset, region->data, region->bytes);
+  return buffer;
+}
+
+static void run_kernel(struct launch *launch) {
+  const char *limit = getenv("TIME_LIMIT");
+  unsigned seconds = limit ? strtoul(limit, NULL, 10) : 0;
+  alarm(seconds ? seconds : 30);
+  enum launch_status status = launch_kernel(launch);
+  if (status == NO_DEVICE && launch->device == one_copy.device) {
+    puts("The device of the report is not here, so this runs on the first one.");
+    launch->device = "";
+    status = launch_kernel(launch);
+  }
+  alarm(0);
+  if (status == LAUNCH_FAILED && fault == BUILD_OR_LAUNCH_FAILS)
+    finish(1, "FAIL: the kernel did not build or run");
+  if (status != LAUNCHED)
+    finish(2, "CANNOT RUN: the device is missing, or lacks something that the kernel uses");
+}
+
+int main(void) {
+  const char *device = getenv("DEVICE");
+  struct launch launch = one_copy;
+  launch.device = device && *device ? device : one_copy.device;
+  launch.source = read_kernel();
+  launch.work_groups *= copies;
+  launch.in_bytes *= copies;
+  launch.out_bytes *= copies;
+  launch.in = new_buffer(one_copy.in_bytes, 0, inputs);
+  signal(SIGALRM, on_alarm);
+  setvbuf(stdout, NULL, _IOLBF, 0);
+
+  for (unsigned run = 0; run < runs; run++) {
+    unsigned char *out = launch.out = new_buffer(one_copy.out_bytes, POISON, first_outputs);
+    run_kernel(&launch);
+    for (size_t copy = 0; copy < copies; copy++) {
+      for (check_function *const *check = checks; *check; check++) {
+        enum answer answer = (*check)(out + copy * one_copy.out_bytes);
+        if (answer == FAIL)
+          finish(1, "FAIL: the fault is there");
+        if (answer == NOT_APPLICABLE)
+          finish(0, "NOT APPLICABLE: this device puts the lanes in other subgroups, or runs them "
+                    "apart, as it may. The expected values are not for it.");
+      }
+    }
+    free(out);
+  }
+  finish(0, "PASS");
+}
