@@ -1,0 +1,237 @@
+/* Runs a case through the plain model, the simulator and the judge, and compares. */
+#include "tests/model/agree.h"
+
+#include "sim/text.h"
+#include "tests/support/test.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+struct bench {
+  const struct subject *subject;
+  uint64_t random;
+  struct lw_case *c;
+  struct lw_layout *layout;
+  uint8_t *in;
+  uint8_t *out;
+  uint8_t *grades;
+  bool steered;    /* in some trial */
+  size_t compared; /* bytes of `out` that the simulator has accounted for */
+};
+
+static void print_places(const char *name, const uint16_t *places, unsigned lanes) {
+  fprintf(stderr, "# %s:", name);
+  for (unsigned id = 0; id < lanes; id++)
+    fprintf(stderr, " %u", places[id]);
+  fputc('\n', stderr);
+}
+
+static void LW_PRINTF(3)
+    disagree(const struct bench *bench, size_t trial, const char *format, ...) {
+  const struct subject *subject = bench->subject;
+  char cause[800];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(cause, sizeof cause, format, arguments);
+  va_end(arguments);
+  lw_capture_inputs(bench->c, bench->layout, bench->in, trial);
+  fprintf(stderr, "# seed %" PRIu64 "\n%s", subject->seed, lw_case_text(bench->c));
+  print_places("subgroups", subject->mapping->subgroup, subject->mapping->lanes);
+  print_places("lanes", subject->mapping->lane, subject->mapping->lanes);
+  ck_abort_msg("seed %" PRIu64 ", %s, width %u: %s", subject->seed, subject->dialect->name,
+               subject->mapping->width, cause);
+}
+
+static struct lw_word step_at(const struct bench *bench, size_t step) {
+  struct lw_word word = {"the end"};
+  if (step < bench->c->step_count)
+    snprintf(word.text, sizeof word.text, "step %u, %.30s", (unsigned)step,
+             lw_step_name(&bench->c->steps[step]).text);
+  return word;
+}
+
+static struct model_outcome run_model(struct bench *bench, size_t trial, uint64_t device) {
+  struct model_trial run = {.c = bench->c,
+                            .dialect = bench->subject->dialect,
+                            .layout = bench->layout,
+                            .mapping = bench->subject->mapping,
+                            .device = device,
+                            .in = bench->in + trial * bench->layout->in_stride,
+                            .out = bench->out + trial * bench->layout->out_stride,
+                            .grades = bench->grades + trial * bench->layout->out_stride};
+  lw_prepare_outputs(run.c, run.layout, run.in, run.out, 1);
+  memset(run.grades, UNWRITTEN, run.layout->out_stride);
+  return model_run(&run);
+}
+
+static bool fits(enum grade grade, enum lw_state state, bool same_bits) {
+  switch (grade) {
+  case UNWRITTEN:
+    return state == LW_ABSENT;
+  case FIRM:
+    return state == LW_EXACT && same_bits;
+  case OPEN:
+    return state != LW_ABSENT;
+  default:
+    return state == LW_UNSPECIFIED;
+  }
+}
+
+/* Where the layout puts what a snapshot shows: a region, and the number of a slot in it. */
+static struct lw_region locate(const struct bench *bench, const struct lw_snapshot *shot,
+                               size_t *slot) {
+  const struct lw_case *c = bench->c;
+  if (shot->step == c->step_count) {
+    *slot = c->variables[shot->variable].storage == LW_GLOBAL ? shot->launch : 0;
+    return bench->layout->memory[shot->variable];
+  }
+  *slot = (shot->launch * c->groups + shot->group) * c->steps[shot->step].turns + shot->turn;
+  return bench->layout->slot[shot->step];
+}
+
+static void compare_snapshot(void *context, const struct lw_snapshot *shot, uint64_t conflicts) {
+  (void)conflicts;
+  struct bench *bench = context;
+  size_t slot;
+  struct lw_region region = locate(bench, shot, &slot);
+  size_t count = region.count ? lw_rows(shot->type) * shot->count : 0;
+  for (size_t i = 0; i < count; i++) {
+    size_t at = slot * count + i;
+    enum grade grade = bench->grades[region.offset + at * lw_bytes(region.scalar)];
+    enum lw_state state = shot->state[i % shot->count];
+    uint64_t bits = lw_load(bench->out, region, at);
+    if (!fits(grade, state, bits == shot->bits[i]))
+      disagree(bench, 0,
+               "%s, item %zu: the model has %#" PRIx64 " of grade %d, the simulator %#" PRIx64
+               " in state %d",
+               step_at(bench, shot->step).text, i, bits, grade, shot->bits[i], state);
+    bench->compared += grade == UNWRITTEN ? 0 : lw_bytes(region.scalar);
+  }
+}
+
+static void check_simulator(struct bench *bench) {
+  const struct subject *subject = bench->subject;
+  struct model_outcome outcome = run_model(bench, 0, PLAIN_DEVICE);
+  if (outcome.steered)
+    return;
+  struct lw_simulation simulation;
+  lw_capture_inputs(bench->c, bench->layout, bench->in, 0);
+  bool defined = lw_simulate(bench->c, subject->dialect, subject->mapping,
+                             outcome.hazard ? NULL : compare_snapshot, bench, &simulation);
+  if (defined != !outcome.hazard)
+    disagree(bench, 0, "the model finds hazard %d at %s, the simulator %d at step %zu: %s",
+             outcome.hazard, step_at(bench, outcome.step).text, simulation.undefined.hazard,
+             simulation.undefined.step, simulation.undefined.text);
+  size_t written = 0;
+  for (size_t byte = 0; byte < bench->layout->out_stride; byte++)
+    written += bench->grades[byte] != UNWRITTEN;
+  if (defined && written != bench->compared)
+    disagree(bench, 0, "the model observes %zu bytes, the simulator %zu", written, bench->compared);
+  if (defined && outcome.read_unset != (simulation.unset.hazard != LW_HAZARD_NONE))
+    disagree(bench, 0, "only the %s reads an unset cell",
+             outcome.read_unset ? "model" : "simulator");
+}
+
+/* A dialect that does not fix the mapping has it read from the model's lane report. */
+static void judge(const struct bench *bench, size_t trials, struct lw_verdict *verdict) {
+  const struct subject *subject = bench->subject;
+  const struct lw_mapping *mapping = bench->layout->report.count ? NULL : subject->mapping;
+  lw_judge(&(struct lw_launched){bench->c, subject->dialect, bench->layout, mapping, bench->in,
+                                 bench->out, trials},
+           verdict);
+}
+
+static void check_legal(const struct bench *bench, size_t trials) {
+  struct lw_verdict verdict;
+  judge(bench, trials, &verdict);
+  if (verdict.ruling == LW_UNDEFINED && !bench->steered)
+    disagree(bench, 0, "only the judge finds a trial undefined, at %s: %s",
+             step_at(bench, verdict.problem.step).text, verdict.problem.text);
+  if (verdict.ruling == LW_ILLEGAL || verdict.ruling == LW_UNPORTABLE)
+    disagree(bench, verdict.difference.trial, "a conforming device is faulted at %s: %s",
+             step_at(bench, verdict.difference.blamed).text, verdict.difference.reason);
+  lw_verdict_free(&verdict);
+}
+
+static bool check_flip(struct bench *bench, size_t trials) {
+  size_t stride = bench->layout->out_stride;
+  size_t start = random_below(&bench->random, trials * stride);
+  uint8_t *grade = memchr(bench->grades + start, FIRM, trials * stride - start);
+  if (!grade || bench->steered)
+    return false;
+  for (unsigned on = random_below(&bench->random, 8);
+       on && grade + 1 < bench->grades + trials * stride && grade[1] == FIRM; on--)
+    grade++;
+  size_t byte = grade - bench->grades;
+  uint8_t bit = bench->out[byte] == 1 ? 1 : 1 << random_below(&bench->random, 8);
+  struct lw_verdict verdict;
+  bench->out[byte] ^= bit;
+  judge(bench, trials, &verdict);
+  bench->out[byte] ^= bit;
+  bool caught = verdict.ruling == LW_ILLEGAL ||
+                (verdict.ruling == LW_UNPORTABLE && !bench->subject->dialect->reconverges);
+  if (!caught || verdict.difference.trial != byte / stride || verdict.failing_trials != 1)
+    disagree(bench, byte / stride, "flipping %#x in byte %zu of `out` is %s in %zu trials", bit,
+             byte % stride, lw_ruling_name(verdict.ruling), verdict.failing_trials);
+  lw_verdict_free(&verdict);
+  return true;
+}
+
+static void check_undefined(struct bench *bench, size_t last) {
+  struct model_outcome outcome = run_model(bench, last, PLAIN_DEVICE);
+  struct lw_verdict verdict;
+  judge(bench, last + 1, &verdict);
+  if (verdict.ruling != LW_UNDEFINED && !outcome.steered && outcome.hazard)
+    disagree(bench, last, "the model finds hazard %d at %s, and the judge says %s", outcome.hazard,
+             step_at(bench, outcome.step).text, lw_ruling_name(verdict.ruling));
+  lw_verdict_free(&verdict);
+}
+
+/* Runs each trial on a device of its own. Moves the defined ones first, and returns how many. */
+static size_t run_devices(struct bench *bench) {
+  size_t stride = bench->layout->in_stride;
+  size_t defined = 0;
+  uint8_t *spare = lw_alloc(1, stride);
+  for (size_t end = bench->subject->trials; defined < end;) {
+    struct model_outcome outcome = run_model(bench, defined, random_bits(&bench->random));
+    if (!outcome.hazard) {
+      bench->steered |= outcome.steered;
+      defined++;
+      continue;
+    }
+    end--;
+    memcpy(spare, bench->in + defined * stride, stride);
+    memmove(bench->in + defined * stride, bench->in + end * stride, stride);
+    memcpy(bench->in + end * stride, spare, stride);
+  }
+  free(spare);
+  return defined;
+}
+
+void assert_agreement(const struct subject *subject, struct tally *tally) {
+  struct lw_error error;
+  struct bench bench = {subject, subject->seed, .c = lw_case_copy(subject->c)};
+  ck_assert_msg(lw_validate(bench.c, &error), "seed %" PRIu64 ": %s", subject->seed, error.text);
+  bench.layout = lw_layout_new(bench.c, subject->dialect);
+  bench.in = lw_alloc(subject->trials, bench.layout->in_stride);
+  bench.out = lw_alloc(subject->trials, bench.layout->out_stride);
+  bench.grades = lw_alloc(subject->trials, bench.layout->out_stride);
+  subject->fill(subject->context, bench.layout, bench.in, subject->trials);
+
+  check_simulator(&bench);
+  size_t defined = run_devices(&bench);
+  if (defined) {
+    check_legal(&bench, defined);
+    tally->flipped += check_flip(&bench, defined);
+  }
+  if (defined < subject->trials)
+    check_undefined(&bench, defined);
+  tally->defined += defined;
+  tally->undefined += subject->trials - defined;
+
+  free(bench.grades);
+  free(bench.out);
+  free(bench.in);
+  lw_layout_free(bench.layout);
+  lw_case_free(bench.c);
+}

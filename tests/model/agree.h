@@ -1,0 +1,32 @@
+/* Holds the simulator and the judge to the plain model. */
+#ifndef MODEL_AGREE_H
+#define MODEL_AGREE_H
+
+#include "tests/model/model.h"
+
+struct subject {
+  const struct lw_case *c;
+  const struct lw_dialect *dialect;
+  const struct lw_mapping *mapping;
+  void (*fill)(const void *context, const struct lw_layout *layout, void *in, size_t trials);
+  const void *context;
+  size_t trials;
+  uint64_t seed;
+};
+
+/* What has been checked, so that a test can tell that it was not idle. */
+struct tally {
+  size_t defined; /* trials */
+  size_t undefined;
+  size_t flipped; /* bits whose flipping was caught */
+};
+
+/* Fails the test, and prints the case, unless all of this holds:
+ *  - on the first trial, lw_simulate() and the plain device agree on whether the run is defined, on
+ *    who observes what, on every firm value, and on which values are unspecified;
+ *  - lw_judge() finds the defined trials legal when each is run by a different conforming device;
+ *  - it finds them illegal, in just the right trial, once one bit of a firm value is flipped;
+ *  - it finds them undefined once an undefined trial is added. */
+void assert_agreement(const struct subject *subject, struct tally *tally);
+
+#endif

@@ -1,0 +1,131 @@
+/* The plain model's reductions and scans. */
+#include "tests/model/machine.h"
+
+static enum lw_scalar fold_type(const struct machine *m) {
+  return m->c->variables[m->step->result].type.scalar;
+}
+
+static bool is_extreme(enum lw_fn fn) { return fn == LW_FN_MIN || fn == LW_FN_MAX; }
+
+static uint64_t identity(enum lw_fn fn, enum lw_scalar type) {
+  if (lw_is(type, LW_FLOATS)) {
+    const double reals[LW_FNS] = {[LW_FN_MUL] = 1, [LW_FN_MIN] = INFINITY, [LW_FN_MAX] = -INFINITY};
+    return lw_real_bits(type, reals[fn]);
+  }
+  uint64_t ones = lw_all_ones(type);
+  uint64_t largest = lw_is(type, LW_SIGNED) ? ones >> 1 : ones;
+  const uint64_t integers[LW_FNS] = {[LW_FN_MUL] = 1,
+                                     [LW_FN_MIN] = largest,
+                                     [LW_FN_MAX] = (largest + 1) & ones,
+                                     [LW_FN_AND] = ones,
+                                     [LW_FN_LOGICAL_AND] = 1};
+  return integers[fn];
+}
+
+/* Unless the dialect leaves NaNs out, a device may build min and max on a bare comparison. */
+static struct scalar combine(struct machine *m, struct scalar a, struct scalar b) {
+  enum lw_scalar type = fold_type(m);
+  bool unordered = lw_is_nan(type, a.bits) || lw_is_nan(type, b.bits);
+  if (is_extreme(m->step->fn) && unordered && m->dialect->nan_rule != LW_NAN_SKIPPED)
+    return choose(m, 2) ? a : b;
+  return model_combine(m, m->step->fn, type, m->dialect->flushes, a, b);
+}
+
+/* What must be known of the terms so far to grade their fold in every order at once. */
+struct summary {
+  enum grade grade;
+  unsigned terms;
+  unsigned nans;
+  bool unusual;  /* some term is infinite or subnormal */
+  bool fraction; /* some term is no whole number */
+  double bound;  /* on the size of any partial sum or product */
+};
+
+static void summarise(const struct machine *m, struct summary *summary, struct scalar term) {
+  enum lw_scalar type = fold_type(m);
+  summary->grade = weaker(summary->grade, term.grade);
+  if (!lw_is(type, LW_FLOATS))
+    return;
+  double x = lw_real(type, term.bits);
+  summary->nans += isnan(x) != 0;
+  summary->unusual |= isinf(x) || lw_is_subnormal(type, term.bits);
+  summary->fraction |= x != trunc(x);
+  if (summary->terms++ && m->step->fn == LW_FN_MUL)
+    summary->bound *= fmax(fabs(x), 1);
+  else
+    summary->bound += fmax(fabs(x), m->step->fn == LW_FN_MUL);
+}
+
+/* Whole numbers whose partial results all fit the significand give one answer in every order. */
+static enum grade grade_of(const struct machine *m, const struct summary *summary,
+                           struct scalar result) {
+  enum lw_scalar type = fold_type(m);
+  if (!lw_is(type, LW_FLOATS))
+    return summary->grade;
+  bool firm = !summary->unusual && lw_magnitude(type, result.bits) != 0;
+  if (is_extreme(m->step->fn)) {
+    bool skipped = m->dialect->nan_rule == LW_NAN_SKIPPED && summary->nans < summary->terms;
+    if (summary->nans && !skipped)
+      return weaker(summary->grade, m->dialect->nan_rule == LW_NAN_ANY_TERM ? OPEN : UNSPECIFIED);
+  } else {
+    if (m->dialect->finite_math && !isfinite(lw_real(type, result.bits)))
+      return UNSPECIFIED;
+    firm &= !summary->fraction && summary->bound < ldexp(1, lw_precision(type));
+  }
+  return weaker(summary->grade, firm ? FIRM : OPEN);
+}
+
+/* Folds each prefix of the terms. A device groups the last few terms of a prefix as it likes. */
+static void fold_prefixes(struct machine *m, const struct scalar *terms, unsigned count,
+                          struct scalar *prefixes) {
+  struct summary summary = {.grade = FIRM};
+  for (unsigned last = 0; last < count; last++) {
+    unsigned first = last - choose(m, LW_MIN(last + 1, 4));
+    struct scalar tail = terms[last];
+    for (unsigned i = last; i > first; i--)
+      tail = combine(m, terms[i - 1], tail);
+    prefixes[last] = first ? combine(m, prefixes[first - 1], tail) : tail;
+    summarise(m, &summary, terms[last]);
+    prefixes[last].grade = grade_of(m, &summary, prefixes[last]);
+  }
+}
+
+static struct scalar nothing_folded(struct machine *m) {
+  uint64_t bits = identity(m->step->fn, fold_type(m));
+  if (bits && m->dialect->exclusive_zero)
+    return (struct scalar){OPEN, m->trial.device % 2 ? 0 : bits};
+  bool either_zero = !bits && lw_is(fold_type(m), LW_FLOATS) && m->dialect->finite_math;
+  return (struct scalar){either_zero ? OPEN : FIRM, bits};
+}
+
+static void fold(struct machine *m, struct party party, struct value *results) {
+  enum lw_op op = m->step->op;
+  bool scans = op == LW_OP_SCAN_INCLUSIVE || op == LW_OP_SCAN_EXCLUSIVE;
+  unsigned order[party.count];
+  struct scalar terms[party.count];
+  struct scalar prefixes[party.count];
+  for (unsigned i = 0; i < party.count; i++)
+    order[i] = i;
+  if (!scans && choose(m, 2))
+    random_order(&m->random, order, party.count);
+  for (unsigned i = 0; i < party.count; i++) {
+    terms[i] = model_scalar(m, party.lanes[order[i]], 0);
+    if (fold_type(m) == LW_BOOL)
+      terms[i].bits = terms[i].bits != 0;
+  }
+  fold_prefixes(m, terms, party.count, prefixes);
+  for (unsigned i = 0; i < party.count; i++) {
+    unsigned folded = !scans ? party.count : op == LW_OP_SCAN_INCLUSIVE ? i + 1 : i;
+    results[i] = value_of(folded ? prefixes[folded - 1] : nothing_folded(m));
+  }
+}
+
+void model_fold(struct machine *m, struct party party, struct value *results) {
+  unsigned cluster = m->step->segment ? m->step->segment : LW_MAX_WIDTH;
+  for (unsigned first = 0, end = 1; first < party.count; first = end++) {
+    while (end < party.count &&
+           party.lanes[end]->index / cluster == party.lanes[first]->index / cluster)
+      end++;
+    fold(m, (struct party){end - first, party.lanes + first}, results + first);
+  }
+}

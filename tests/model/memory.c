@@ -1,0 +1,234 @@
+/* The plain model's arrays, and what it observes. Each cell remembers who has touched it, and an
+ * access races with any conflicting one that no barrier lies between. */
+#include "tests/model/machine.h"
+
+enum { ALL_LANES = -1 };
+
+struct access {
+  unsigned group;
+  int subgroup; /* or ALL_LANES */
+  int lane;
+  unsigned group_barriers;
+  unsigned subgroup_barriers;
+  uint64_t time;
+  enum lw_fn fn;
+};
+
+static bool happens_before(const struct access *earlier, const struct access *later) {
+  if (earlier->group != later->group)
+    return false;
+  return earlier->lane == later->lane || earlier->group_barriers < later->group_barriers ||
+         (earlier->subgroup == later->subgroup &&
+          earlier->subgroup_barriers < later->subgroup_barriers);
+}
+
+static struct access access_by(const struct machine *m, const struct lane *lane) {
+  return (struct access){.group = m->group,
+                         .subgroup = (int)lane->subgroup,
+                         .lane = (int)lane->id,
+                         .group_barriers = m->barriers,
+                         .subgroup_barriers = m->subgroups[lane->subgroup].barriers,
+                         .time = lane->time,
+                         .fn = m->step->fn};
+}
+
+static bool commute(const struct machine *m, enum lw_fn a, enum lw_fn b) {
+  return a == b && a >= LW_FN_ADD && a <= LW_FN_SUB && lw_is(m->step->type.scalar, LW_INTEGERS);
+}
+
+/* Two accesses that nothing orders, and that do not both read. */
+static void meet(struct machine *m, struct rivalry *rivalry, enum access_kind kind,
+                 const struct access *earlier, bool same_kind, const struct access *later) {
+  bool one_step = earlier->group == later->group && earlier->time == later->time;
+  if (!same_kind || (kind == WRITE && !(one_step && m->dialect->colliding_stores)))
+    model_undefined(m, LW_HAZARD_RACE);
+  m->contended = rivalry->contended = true;
+  rivalry->order_matters |= !commute(m, earlier->fn, later->fn);
+}
+
+static struct cell *touch(struct machine *m, size_t at, enum access_kind kind,
+                          struct access access) {
+  lw_ref array = m->step->operand[0].variable;
+  struct cell *cell = &m->arrays[array][at];
+  for (enum access_kind other = kind == READ ? WRITE : READ; other < ACCESS_KINDS; other++) {
+    const struct history *history = &cell->history[other];
+    for (size_t i = 0; i < history->count; i++)
+      if (!happens_before(&history->accesses[i], &access))
+        meet(m, &m->rivalry[array][at], kind, &history->accesses[i], other == kind, &access);
+  }
+  struct history *own = &cell->history[kind];
+  own->accesses = lw_grow(own->accesses, own->count, sizeof access);
+  own->accesses[own->count++] = access;
+  m->outcome.read_unset |= kind != WRITE && !cell->set;
+  return cell;
+}
+
+static bool is_signalling(enum lw_scalar type, uint64_t bits) {
+  return lw_is_nan(type, bits) && (bits & lw_quiet_nan(type)) != lw_quiet_nan(type);
+}
+
+static struct scalar compare_and_swap(struct machine *m, const struct lane *lane,
+                                      struct scalar old) {
+  enum lw_scalar type = m->step->type.scalar;
+  struct scalar expected = model_as_bits(m, type, model_scalar(m, lane, 3));
+  bool equal = old.bits == expected.bits;
+  bool may_fail = equal && m->dialect->weak_cas;
+  struct scalar left = equal && !(may_fail && choose(m, 3) == 1) ? model_scalar(m, lane, 2) : old;
+  left.grade =
+      weaker(weaker(left.grade, may_fail ? OPEN : FIRM), weaker(old.grade, expected.grade));
+  return left;
+}
+
+/* What an atomic leaves in a cell that held `old`. */
+static struct scalar updated(struct machine *m, const struct lane *lane, struct scalar old) {
+  enum lw_fn fn = m->step->fn;
+  enum lw_scalar type = m->step->type.scalar;
+  struct scalar operand = model_scalar(m, lane, 2);
+  if (fn == LW_FN_XCHG)
+    return operand;
+  if (fn == LW_FN_CAS)
+    return compare_and_swap(m, lane, old);
+  if (fn == LW_FN_INC || fn == LW_FN_DEC) {
+    uint64_t stepped = (old.bits + (fn == LW_FN_INC ? 1 : -1)) & lw_all_ones(type);
+    if (!m->dialect->bounded_inc)
+      return (struct scalar){old.grade, stepped};
+    bool wraps = fn == LW_FN_INC ? old.bits >= operand.bits : !old.bits || old.bits > operand.bits;
+    uint64_t wrapped = fn == LW_FN_INC ? 0 : operand.bits;
+    return (struct scalar){weaker(old.grade, operand.grade), wraps ? wrapped : stepped};
+  }
+  bool shared = m->c->variables[m->step->operand[0].variable].storage == LW_SHARED;
+  unsigned flushed = m->dialect->flushes | (shared ? 0 : m->dialect->flushes_global);
+  struct scalar left = model_combine(m, fn, type, flushed, old, operand);
+  if (is_signalling(type, old.bits) || is_signalling(type, operand.bits))
+    left = (struct scalar){weaker(left.grade, OPEN), choose(m, 2) ? lw_quiet_nan(type) : left.bits};
+  return left;
+}
+
+static struct scalar access_cell(struct machine *m, const struct lane *lane, size_t at,
+                                 unsigned row) {
+  enum lw_op op = m->step->op;
+  enum access_kind kind = !lw_has(op, LW_WRITES) ? READ : lw_has(op, LW_READS) ? UPDATE : WRITE;
+  struct cell *cell = touch(m, at, kind, access_by(m, lane));
+  const struct rivalry *rivalry = &m->rivalry[m->step->operand[0].variable][at];
+  struct scalar old = cell->content;
+  if (kind == READ)
+    return old;
+  struct value value = model_operand(m, lane, 2);
+  cell->content =
+      kind == WRITE ? (struct scalar){value.grade, value.row[row]} : updated(m, lane, old);
+  cell->content.grade = weaker(cell->content.grade, rivalry->order_matters ? OPEN : FIRM);
+  cell->set = true;
+  old.grade = weaker(old.grade, rivalry->contended ? OPEN : FIRM);
+  return old;
+}
+
+/* The first cell that a lane addresses. */
+static size_t address(struct machine *m, const struct lane *lane) {
+  const struct lw_step *step = m->step;
+  size_t at = model_steering(m, lane, step->operand[1]);
+  if (lw_has(step->op, LW_BYTE_OFFSET)) {
+    unsigned bytes = lw_bytes(step->type.scalar);
+    if (at % LW_MAX(step->alignment, bytes))
+      model_undefined(m, LW_HAZARD_MISALIGNED);
+    at /= bytes;
+  }
+  if (at + step->type.length > lw_cells(&m->c->variables[step->operand[0].variable]))
+    model_undefined(m, LW_HAZARD_OUT_OF_RANGE);
+  return at;
+}
+
+void model_access(struct machine *m, struct lane *lane) {
+  const struct lw_step *step = m->step;
+  struct value result = {.grade = UNSPECIFIED};
+  if (!lw_present(step->guard) || model_steering(m, lane, step->guard)) {
+    size_t at = address(m, lane);
+    result.grade = FIRM;
+    for (unsigned row = 0; row < step->type.length && !m->outcome.hazard; row++) {
+      struct scalar found = access_cell(m, lane, at + row, row);
+      result.grade = weaker(result.grade, found.grade);
+      result.row[row] = found.bits;
+    }
+  } else if (!lw_has(step->op, LW_WRITES) && lw_present(step->operand[2])) {
+    result = model_operand(m, lane, 2);
+  }
+  if (step->result)
+    model_assign(m, lane, result);
+}
+
+static void record(struct machine *m, struct lw_region region, size_t at, struct scalar value) {
+  unsigned bytes = lw_bytes(region.scalar);
+  lw_store(m->trial.out, region, at, value.bits);
+  memset(m->trial.grades + region.offset + at * bytes, model_as_bits(m, region.scalar, value).grade,
+         bytes);
+}
+
+/* Which of the current step's slots a lane is at: [launch][group][turn]. */
+static size_t slot_of(const struct machine *m, const struct lane *lane) {
+  size_t slot = m->launch * m->c->groups + m->group;
+  for (unsigned i = 0; i < lane->depth; i++)
+    slot = slot * m->c->steps[lane->loops[i].step].operand[1].bits + lane->loops[i].counter;
+  return slot;
+}
+
+void model_observe(struct machine *m, const struct lane *lane) {
+  struct lw_region region = m->trial.layout->slot[m->step - m->c->steps];
+  struct value value = model_operand(m, lane, 0);
+  unsigned rows = lw_rows(m->step->type);
+  for (unsigned row = 0; row < rows; row++) {
+    struct scalar part = {value.grade, value.row[row]};
+    if (region.scalar == LW_MASK && row == 0 && m->dialect->junk_high_bits && m->width < 64) {
+      part.grade = weaker(part.grade, OPEN);
+      part.bits ^= (uint64_t)choose(m, UINT32_MAX) << m->width;
+    }
+    record(m, region, (slot_of(m, lane) * rows + row) * m->everyone.count + lane->id, part);
+  }
+}
+
+void model_observe_array(struct machine *m, const struct lane *first) {
+  struct lw_region region = m->trial.layout->slot[m->step - m->c->steps];
+  size_t cells = lw_cells(&m->c->variables[m->step->operand[0].variable]);
+  struct access access = access_by(m, first);
+  access.lane = m->everyone.count > 1 ? ALL_LANES : 0;
+  access.subgroup = m->subgroup_count > 1 ? ALL_LANES : 0;
+  for (size_t at = 0; at < cells; at++)
+    record(m, region, slot_of(m, first) * cells + at, touch(m, at, READ, access)->content);
+}
+
+void model_forget_accesses(struct machine *m, enum lw_storage storage) {
+  for (lw_ref ref = 1; ref < m->c->variable_count; ref++) {
+    const struct lw_variable *array = &m->c->variables[ref];
+    for (size_t at = 0; array->storage == storage && at < lw_cells(array); at++) {
+      for (enum access_kind kind = 0; kind < ACCESS_KINDS; kind++) {
+        free(m->arrays[ref][at].history[kind].accesses);
+        m->arrays[ref][at].history[kind] = (struct history){0};
+      }
+    }
+  }
+}
+
+static struct scalar first_content(struct machine *m, lw_ref ref, size_t at) {
+  const struct lw_variable *array = &m->c->variables[ref];
+  struct lw_region region = m->trial.layout->input[ref];
+  if (!array->data_count)
+    return (struct scalar){UNSPECIFIED, random_bits(&m->random) & lw_all_ones(array->type.scalar)};
+  if (array->storage == LW_SHARED)
+    at += m->group * lw_cells(array);
+  return (struct scalar){FIRM, region.count ? lw_load(m->trial.in, region, at) : array->data[0]};
+}
+
+void model_reset_arrays(struct machine *m, enum lw_storage storage) {
+  for (lw_ref ref = 1; ref < m->c->variable_count; ref++) {
+    const struct lw_variable *array = &m->c->variables[ref];
+    for (size_t at = 0; array->storage == storage && at < lw_cells(array); at++)
+      m->arrays[ref][at] = (struct cell){first_content(m, ref, at), .set = array->data_count > 0};
+  }
+}
+
+void model_report_arrays(struct machine *m, enum lw_storage storage) {
+  for (lw_ref ref = 1; ref < m->c->variable_count; ref++) {
+    const struct lw_variable *array = &m->c->variables[ref];
+    size_t first = storage == LW_GLOBAL ? m->launch * lw_cells(array) : 0;
+    for (size_t at = 0; array->storage == storage && at < lw_cells(array); at++)
+      record(m, m->trial.layout->memory[ref], first + at, m->arrays[ref][at].content);
+  }
+}
