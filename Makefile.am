@@ -1,5 +1,6 @@
 ACLOCAL_AMFLAGS = -I build-aux
 ARFLAGS = cr
+.DELETE_ON_ERROR:
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(JSON_CFLAGS) $(SQLITE_CFLAGS) $(XXHASH_CFLAGS) \
 	$(CHECK_CFLAGS) -DLW_SOURCE_DIR='"$(abs_srcdir)"' -DLW_BUILD_DIR='"$(abs_builddir)"'
 # The simulator's floats must round exactly as written, and its loops are marked `omp simd`.

@@ -81,9 +81,8 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                   .uniform_source = true,
                   .lowest_elected = true,
                   .colliding_stores = true,
-                  .flushes = LW_BIT(LW_F32),
-                  .nearest_even = LW_FLOATS,
-                  .keeps_nan_bits = true},
+                  .flushes = LW_FLOATS,
+                  .nearest_even = WIDE_FLOATS},
     [LW_OPENMP] = {.name = "openmp",
                    .width = 1,
                    .fixed_mapping = true,
@@ -91,7 +90,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                    .reconverges = true,
                    .uniform_source = true,
                    .lowest_elected = true,
-                   .flushes = NARROW_FLOATS,
+                   .flushes = LW_FLOATS,
                    .nearest_even = WIDE_FLOATS},
 };
 

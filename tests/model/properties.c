@@ -32,7 +32,7 @@ static const struct lw_dialect *any_dialect(uint64_t *random) {
 }
 
 static unsigned small_width(uint64_t *random) {
-  return one_in(random, 4) ? 1 + random_below(random, 12) : 1 << random_below(random, 5);
+  return one_in(random, 4) ? 1 + random_below(random, 12) : 1U << random_below(random, 5);
 }
 
 static void assert_busy(struct tally tally) {
