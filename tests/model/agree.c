@@ -1,6 +1,7 @@
 /* Runs a case through the plain model, the simulator and the judge, and compares. */
 #include "tests/model/agree.h"
 
+#include "sim/instrument.h"
 #include "sim/text.h"
 #include "tests/support/test.h"
 
@@ -15,6 +16,7 @@ struct bench {
   uint8_t *in;
   uint8_t *out;
   uint8_t *grades;
+  bool splits;
   bool steered;    /* in some trial */
   size_t compared; /* bytes of `out` that the simulator has accounted for */
 };
@@ -56,6 +58,7 @@ static struct model_outcome run_model(struct bench *bench, size_t trial, uint64_
                             .layout = bench->layout,
                             .mapping = bench->subject->mapping,
                             .device = device,
+                            .splits = bench->splits,
                             .in = bench->in + trial * bench->layout->in_stride,
                             .out = bench->out + trial * bench->layout->out_stride,
                             .grades = bench->grades + trial * bench->layout->out_stride};
@@ -69,7 +72,7 @@ static bool fits(enum grade grade, enum lw_state state, bool same_bits) {
   case UNWRITTEN:
     return state == LW_ABSENT;
   case FIRM:
-    return state == LW_EXACT && same_bits;
+    return state != LW_ABSENT && state != LW_UNSPECIFIED && same_bits;
   case OPEN:
     return state != LW_ABSENT;
   default:
@@ -141,16 +144,29 @@ static void judge(const struct bench *bench, size_t trials, struct lw_verdict *v
            verdict);
 }
 
-static void check_legal(const struct bench *bench, size_t trials) {
+static enum lw_ruling check_legal(const struct bench *bench, size_t trials) {
   struct lw_verdict verdict;
   judge(bench, trials, &verdict);
-  if (verdict.ruling == LW_UNDEFINED && !bench->steered)
+  if (verdict.ruling == LW_UNDEFINED &&
+      (bench->subject->is_defined || !(bench->steered || bench->splits)))
     disagree(bench, 0, "only the judge finds a trial undefined, at %s: %s",
              step_at(bench, verdict.problem.step).text, verdict.problem.text);
-  if (verdict.ruling == LW_ILLEGAL || verdict.ruling == LW_UNPORTABLE)
+  if (verdict.ruling == LW_ILLEGAL || (verdict.ruling == LW_UNPORTABLE && !bench->splits))
     disagree(bench, verdict.difference.trial, "a conforming device is faulted at %s: %s",
              step_at(bench, verdict.difference.blamed).text, verdict.difference.reason);
+  enum lw_ruling ruling = verdict.ruling;
   lw_verdict_free(&verdict);
+  return ruling;
+}
+
+/* The `observe` that writes a byte of a record of `out`, if one does. */
+static size_t observer_of(const struct bench *bench, size_t byte) {
+  size_t step = 0;
+  for (const struct lw_region *slot = bench->layout->slot; step < bench->c->step_count;
+       step++, slot++)
+    if (byte >= slot->offset && byte < slot->offset + slot->count * lw_bytes(slot->scalar))
+      break;
+  return step;
 }
 
 static bool check_flip(struct bench *bench, size_t trials) {
@@ -171,8 +187,9 @@ static bool check_flip(struct bench *bench, size_t trials) {
   bool caught = verdict.ruling == LW_ILLEGAL ||
                 (verdict.ruling == LW_UNPORTABLE && !bench->subject->dialect->reconverges);
   if (!caught || verdict.difference.trial != byte / stride || verdict.failing_trials != 1)
-    disagree(bench, byte / stride, "flipping %#x in byte %zu of `out` is %s in %zu trials", bit,
-             byte % stride, lw_ruling_name(verdict.ruling), verdict.failing_trials);
+    disagree(bench, byte / stride, "%s: flipping %#x in byte %zu of `out` is %s in %zu trials",
+             step_at(bench, observer_of(bench, byte % stride)).text, bit, byte % stride,
+             lw_ruling_name(verdict.ruling), verdict.failing_trials);
   lw_verdict_free(&verdict);
   return true;
 }
@@ -194,6 +211,9 @@ static size_t run_devices(struct bench *bench) {
   uint8_t *spare = lw_alloc(1, stride);
   for (size_t end = bench->subject->trials; defined < end;) {
     struct model_outcome outcome = run_model(bench, defined, random_bits(&bench->random));
+    if (outcome.hazard && bench->subject->is_defined)
+      disagree(bench, defined, "the model finds hazard %d at %s", outcome.hazard,
+               step_at(bench, outcome.step).text);
     if (!outcome.hazard) {
       bench->steered |= outcome.steered;
       defined++;
@@ -208,16 +228,34 @@ static size_t run_devices(struct bench *bench) {
   return defined;
 }
 
-void assert_agreement(const struct subject *subject, struct tally *tally) {
+static struct bench open_bench(const struct subject *subject, bool splits) {
   struct lw_error error;
-  struct bench bench = {subject, subject->seed, .c = lw_case_copy(subject->c)};
+  struct bench bench = {subject, subject->seed, .c = lw_case_copy(subject->c), .splits = splits};
   ck_assert_msg(lw_validate(bench.c, &error), "seed %" PRIu64 ": %s", subject->seed, error.text);
+  if (splits) {
+    struct lw_case *plain = bench.c;
+    bench.c = lw_observe_all(plain, true, NULL, &error);
+    ck_assert_msg(bench.c, "%s", error.text);
+    lw_case_free(plain);
+  }
   bench.layout = lw_layout_new(bench.c, subject->dialect);
   bench.in = lw_alloc(subject->trials, bench.layout->in_stride);
   bench.out = lw_alloc(subject->trials, bench.layout->out_stride);
   bench.grades = lw_alloc(subject->trials, bench.layout->out_stride);
   subject->fill(subject->context, bench.layout, bench.in, subject->trials);
+  return bench;
+}
 
+static void close_bench(struct bench *bench) {
+  free(bench->grades);
+  free(bench->out);
+  free(bench->in);
+  lw_layout_free(bench->layout);
+  lw_case_free(bench->c);
+}
+
+void assert_agreement(const struct subject *subject, struct tally *tally) {
+  struct bench bench = open_bench(subject, false);
   check_simulator(&bench);
   size_t defined = run_devices(&bench);
   if (defined) {
@@ -228,10 +266,64 @@ void assert_agreement(const struct subject *subject, struct tally *tally) {
     check_undefined(&bench, defined);
   tally->defined += defined;
   tally->undefined += subject->trials - defined;
+  close_bench(&bench);
+}
 
-  free(bench.grades);
-  free(bench.out);
-  free(bench.in);
-  lw_layout_free(bench.layout);
-  lw_case_free(bench.c);
+bool assert_split_is_no_fault(const struct subject *subject) {
+  struct bench bench = open_bench(subject, true);
+  size_t defined = run_devices(&bench);
+  bool unportable = defined && check_legal(&bench, defined) == LW_UNPORTABLE;
+  close_bench(&bench);
+  return unportable;
+}
+
+/* Records of `out`, each different from the rest. */
+struct answers {
+  uint8_t *records;
+  size_t count;
+  size_t stride;
+};
+
+static bool is_among(const struct answers *answers, const uint8_t *record) {
+  for (size_t i = 0; i < answers->count; i++)
+    if (memcmp(answers->records + i * answers->stride, record, answers->stride) == 0)
+      return true;
+  return false;
+}
+
+/* Judges an answer with one of its written bytes replaced. */
+static void check_near_miss(struct bench *bench, const struct answers *answers, size_t answer,
+                            size_t byte, uint8_t value) {
+  struct lw_verdict verdict;
+  memcpy(bench->out, answers->records + answer * answers->stride, answers->stride);
+  bench->out[byte] = value;
+  judge(bench, 1, &verdict);
+  if (verdict.ruling != (is_among(answers, bench->out) ? LW_LEGAL : LW_ILLEGAL))
+    disagree(bench, 0, "an answer with %#x in byte %zu, for %#x, is %s. %s", value, byte,
+             answers->records[answer * answers->stride + byte], lw_ruling_name(verdict.ruling),
+             verdict.difference.reason);
+  lw_verdict_free(&verdict);
+}
+
+size_t assert_allowed_set(const struct subject *subject, size_t devices) {
+  struct bench bench = open_bench(subject, false);
+  size_t stride = bench.layout->out_stride;
+  struct answers answers = {lw_alloc(devices, stride), 0, stride};
+  for (size_t device = 0; device < devices; device++) {
+    ck_assert_int_eq(run_model(&bench, 0, device).hazard, LW_HAZARD_NONE);
+    if (!is_among(&answers, bench.out))
+      memcpy(answers.records + answers.count++ * stride, bench.out, stride);
+  }
+  for (size_t i = 0; i < answers.count; i++) {
+    for (size_t byte = 0; byte < stride; byte++) {
+      if (bench.grades[byte] != FIRM && bench.grades[byte] != OPEN)
+        continue;
+      size_t other = random_below(&bench.random, answers.count);
+      check_near_miss(&bench, &answers, i, byte, answers.records[other * stride + byte]);
+      check_near_miss(&bench, &answers, i, byte, answers.records[i * stride + byte] ^ 1);
+    }
+  }
+  free(answers.records);
+  close_bench(&bench);
+  return answers.count;
 }

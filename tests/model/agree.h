@@ -12,6 +12,7 @@ struct subject {
   const void *context;
   size_t trials;
   uint64_t seed;
+  bool is_defined; /* on every input and device, so that the test fails if not */
 };
 
 /* What has been checked, so that a test can tell that it was not idle. */
@@ -28,5 +29,14 @@ struct tally {
  *  - it finds them illegal, in just the right trial, once one bit of a firm value is flipped;
  *  - it finds them undefined once an undefined trial is added. */
 void assert_agreement(const struct subject *subject, struct tally *tally);
+
+/* For a dialect that does not promise reconvergence: fails the test if the judge finds fault with a
+ * device that splits divergent lanes and says so in its ballots. True if it finds it unportable. */
+bool assert_split_is_no_fault(const struct subject *subject);
+
+/* For a case with few right answers: collects what `devices` conforming devices give on one input,
+ * and fails the test unless the judge allows just those among all their near misses.
+ * Returns how many different answers there were. */
+size_t assert_allowed_set(const struct subject *subject, size_t devices);
 
 #endif

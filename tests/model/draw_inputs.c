@@ -7,10 +7,7 @@ void draw_mapping(uint64_t *random, const struct lw_dialect *dialect, unsigned l
   bool ragged = !dialect->fixed_mapping && one_in(random, 3);
   bool holed = ragged && !dialect->even_subgroups && one_in(random, 2);
   unsigned ids[lanes];
-  for (unsigned i = 0; i < lanes; i++)
-    ids[i] = i;
-  if (!dialect->fixed_mapping && one_in(random, 2))
-    random_order(random, ids, lanes);
+  list_order(random, !dialect->fixed_mapping && one_in(random, 2), ids, lanes);
   *mapping = (struct lw_mapping){.lanes = lanes, .width = width};
   for (unsigned i = 0, subgroup = 0, lane = 0; i < lanes; i++) {
     mapping->subgroup[ids[i]] = subgroup;
@@ -75,9 +72,7 @@ static void draw_region(uint64_t *random, struct recipe recipe, struct lw_region
   uint64_t usual = telling_value(random, one_in(random, 2) ? SMALL : EDGES, region.scalar, 0);
   unsigned density = random_below(random, 10); /* in eighths, so that some masks are full */
   unsigned order[recipe.kind == DISTINCT ? recipe.limit : 1];
-  for (unsigned i = 0; i < LW_COUNT(order); i++)
-    order[i] = i;
-  random_order(random, order, LW_COUNT(order));
+  list_order(random, true, order, LW_COUNT(order));
   for (size_t i = 0; i < region.count; i++) {
     uint64_t bits = recipe.kind == TELLING     ? telling_value(random, style, region.scalar, usual)
                     : recipe.kind == PREDICATE ? random_below(random, 8) < density

@@ -104,10 +104,7 @@ static void fold(struct machine *m, struct party party, struct value *results) {
   unsigned order[party.count];
   struct scalar terms[party.count];
   struct scalar prefixes[party.count];
-  for (unsigned i = 0; i < party.count; i++)
-    order[i] = i;
-  if (!scans && choose(m, 2))
-    random_order(&m->random, order, party.count);
+  list_order(&m->random, !scans && choose(m, 2), order, party.count);
   for (unsigned i = 0; i < party.count; i++) {
     terms[i] = model_scalar(m, party.lanes[order[i]], 0);
     if (fold_type(m) == LW_BOOL)

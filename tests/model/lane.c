@@ -30,7 +30,7 @@ static struct value place(const struct machine *m, const struct lane *lane) {
   case LW_OP_SUBGROUP_ID:
     return firm(lane->subgroup);
   case LW_OP_SUBGROUP_SIZE:
-    return firm(m->subgroups[lane->subgroup].size);
+    return firm(m->subgroups[lane->subgroup].count);
   case LW_OP_SUBGROUP_WIDTH:
     return firm(m->width);
   case LW_OP_SUBGROUP_COUNT:
@@ -78,7 +78,8 @@ static struct value query(struct machine *m, const struct lane *lane) {
     return find_bit(m, mask, m->step->op == LW_OP_BALLOT_LSB);
   default: {
     struct scalar bit = model_scalar(m, lane, 1);
-    if (bit.bits >= m->subgroups[lane->subgroup].size)
+    struct party all = m->subgroups[lane->subgroup];
+    if (bit.bits > all.lanes[all.count - 1]->index)
       return (struct value){.grade = UNSPECIFIED};
     return (struct value){weaker(mask.grade, bit.grade), {has_bit(&mask, bit.bits)}};
   }

@@ -26,22 +26,18 @@ struct loop {
 struct lane {
   unsigned id; /* the local id */
   unsigned subgroup;
-  unsigned index; /* in its subgroup */
-  size_t next;    /* the step that it runs next */
-  uint64_t time;  /* where that step lies in the program with every loop unrolled */
-  uint64_t exit_time;
+  unsigned index;          /* in its subgroup */
+  size_t next;             /* the step that it runs next */
+  uint64_t time;           /* where that step lies in the program with every loop unrolled */
+  uint64_t exit_time;      /* 0 unless it has run an `exit` */
+  unsigned group_barriers; /* that it has passed */
+  unsigned subgroup_barriers;
   struct loop loops[LW_MAX_DEPTH];
   unsigned depth;
   struct value *variables;
 };
 
-struct subgroup {
-  unsigned size;
-  struct lane **lanes; /* by rising index */
-  unsigned barriers;   /* that it has passed */
-};
-
-/* The lanes of one subgroup, or of the work-group, that run a step together, in rising order. */
+/* Lanes of one subgroup, or of the work-group, in rising order: all, or those that run a step. */
 struct party {
   unsigned count;
   struct lane **lanes;
@@ -60,8 +56,8 @@ struct cell {
 
 /* What no lane can tell when it touches a cell, and so a rehearsal of the run finds out. */
 struct rivalry {
-  bool contended;     /* atomics or stores reach the cell in no fixed order */
-  bool order_matters; /* to what they leave there */
+  bool contended;     /* what its atomics read is open */
+  bool order_matters; /* so is what its atomics and stores leave */
 };
 
 struct machine {
@@ -75,11 +71,11 @@ struct machine {
 
   unsigned launch;
   unsigned group;
-  unsigned barriers; /* that the work-group has passed */
+
   const struct lw_step *step;
   uint64_t *unrolled; /* by step: its time in the first turn of every loop */
   struct party everyone;
-  struct subgroup *subgroups;
+  struct party *subgroups;
   unsigned subgroup_count;
 
   struct cell **arrays;     /* by variable */
@@ -122,7 +118,6 @@ void model_assign(struct machine *m, struct lane *lane, struct value value);
 
 /* The member of a party with that index in its subgroup, or NULL. */
 struct lane *model_member(struct party party, int64_t index);
-struct party model_whole_subgroup(const struct machine *m, const struct lane *lane);
 
 /* numbers.c. `flushed` is the set of scalars whose subnormals the operation may take for zero. */
 

@@ -1,35 +1,29 @@
 /* The plain model's arrays, and what it observes. Each cell remembers who has touched it, and an
  * access races with any conflicting one that no barrier lies between. */
+#include "sim/instrument.h"
 #include "tests/model/machine.h"
-
-enum { ALL_LANES = -1 };
 
 struct access {
   unsigned group;
-  int subgroup; /* or ALL_LANES */
-  int lane;
-  unsigned group_barriers;
+  const struct lane *lane;
+  unsigned group_barriers; /* that the lane had passed */
   unsigned subgroup_barriers;
-  uint64_t time;
-  enum lw_fn fn;
+  const struct lw_step *step;
 };
 
-static bool happens_before(const struct access *earlier, const struct access *later) {
-  if (earlier->group != later->group)
-    return false;
-  return earlier->lane == later->lane || earlier->group_barriers < later->group_barriers ||
-         (earlier->subgroup == later->subgroup &&
-          earlier->subgroup_barriers < later->subgroup_barriers);
+static struct access access_by(const struct machine *m, const struct lane *lane) {
+  return (struct access){m->group, lane, lane->group_barriers, lane->subgroup_barriers, m->step};
 }
 
-static struct access access_by(const struct machine *m, const struct lane *lane) {
-  return (struct access){.group = m->group,
-                         .subgroup = (int)lane->subgroup,
-                         .lane = (int)lane->id,
-                         .group_barriers = m->barriers,
-                         .subgroup_barriers = m->subgroups[lane->subgroup].barriers,
-                         .time = lane->time,
-                         .fn = m->step->fn};
+/* A barrier orders two accesses if both lanes passed it between them. One that exited did not. */
+static bool happens_before(const struct access *earlier, const struct access *later) {
+  const struct lane *lane = earlier->lane;
+  if (earlier->group != later->group)
+    return false;
+  return lane == later->lane ||
+         earlier->group_barriers < LW_MIN(lane->group_barriers, later->group_barriers) ||
+         (lane->subgroup == later->lane->subgroup &&
+          earlier->subgroup_barriers < LW_MIN(lane->subgroup_barriers, later->subgroup_barriers));
 }
 
 static bool commute(const struct machine *m, enum lw_fn a, enum lw_fn b) {
@@ -39,11 +33,19 @@ static bool commute(const struct machine *m, enum lw_fn a, enum lw_fn b) {
 /* Two accesses that nothing orders, and that do not both read. */
 static void meet(struct machine *m, struct rivalry *rivalry, enum access_kind kind,
                  const struct access *earlier, bool same_kind, const struct access *later) {
-  bool one_step = earlier->group == later->group && earlier->time == later->time;
-  if (!same_kind || (kind == WRITE && !(one_step && m->dialect->colliding_stores)))
+  bool may_collide = earlier->step == later->step && m->dialect->colliding_stores;
+  if (!same_kind || (kind == WRITE && !may_collide))
     model_undefined(m, LW_HAZARD_RACE);
   m->contended = rivalry->contended = true;
-  rivalry->order_matters |= !commute(m, earlier->fn, later->fn);
+  rivalry->order_matters |= !commute(m, earlier->step->fn, later->step->fn);
+}
+
+/* The judge takes a cell's atomics as one set until a barrier that all who can reach it pass. */
+static bool in_one_set(const struct machine *m, const struct access *earlier,
+                       const struct access *later) {
+  bool shared = m->c->variables[m->step->operand[0].variable].storage == LW_SHARED;
+  return earlier->lane != later->lane &&
+         (earlier->group_barriers == later->group_barriers || (!shared && m->c->groups > 1));
 }
 
 static struct cell *touch(struct machine *m, size_t at, enum access_kind kind,
@@ -53,13 +55,16 @@ static struct cell *touch(struct machine *m, size_t at, enum access_kind kind,
   for (enum access_kind other = kind == READ ? WRITE : READ; other < ACCESS_KINDS; other++) {
     const struct history *history = &cell->history[other];
     for (size_t i = 0; i < history->count; i++)
-      if (!happens_before(&history->accesses[i], &access))
+      if (!happens_before(&history->accesses[i], &access) ||
+          (kind == UPDATE && other == UPDATE && in_one_set(m, &history->accesses[i], &access)))
         meet(m, &m->rivalry[array][at], kind, &history->accesses[i], other == kind, &access);
   }
   struct history *own = &cell->history[kind];
+  if (kind == WRITE && own->count && happens_before(&own->accesses[own->count - 1], &access))
+    own->count--; /* a store stands for the one that it overwrites */
   own->accesses = lw_grow(own->accesses, own->count, sizeof access);
   own->accesses[own->count++] = access;
-  m->outcome.read_unset |= kind != WRITE && !cell->set;
+
   return cell;
 }
 
@@ -104,21 +109,38 @@ static struct scalar updated(struct machine *m, const struct lane *lane, struct 
   return left;
 }
 
+/* The judge checks the old values of a cell's atomics only if it sees and knows them all. */
+static struct scalar update(struct machine *m, const struct lane *lane, struct cell *cell,
+                            struct rivalry *rivalry) {
+  struct scalar old = cell->content;
+  cell->content = updated(m, lane, old);
+  enum grade grade =
+      weaker(weaker(old.grade, cell->content.grade), model_operand(m, lane, 2).grade);
+  rivalry->order_matters |= grade != FIRM;
+  rivalry->contended |= grade != FIRM || !lw_is_witnessed(m->c, m->step - m->c->steps);
+  m->contended |= rivalry->contended;
+  return (struct scalar){rivalry->contended ? OPEN : FIRM, old.bits};
+}
+
+/* Gives what the cell held. */
 static struct scalar access_cell(struct machine *m, const struct lane *lane, size_t at,
                                  unsigned row) {
   enum lw_op op = m->step->op;
   enum access_kind kind = !lw_has(op, LW_WRITES) ? READ : lw_has(op, LW_READS) ? UPDATE : WRITE;
   struct cell *cell = touch(m, at, kind, access_by(m, lane));
-  const struct rivalry *rivalry = &m->rivalry[m->step->operand[0].variable][at];
+  struct rivalry *rivalry = &m->rivalry[m->step->operand[0].variable][at];
   struct scalar old = cell->content;
+  m->outcome.read_unset |= kind != WRITE && !cell->set;
   if (kind == READ)
     return old;
-  struct value value = model_operand(m, lane, 2);
-  cell->content =
-      kind == WRITE ? (struct scalar){value.grade, value.row[row]} : updated(m, lane, old);
+  if (kind == UPDATE) {
+    old = update(m, lane, cell, rivalry);
+  } else {
+    struct value value = model_operand(m, lane, 2);
+    cell->content = (struct scalar){value.grade, value.row[row]};
+  }
   cell->content.grade = weaker(cell->content.grade, rivalry->order_matters ? OPEN : FIRM);
   cell->set = true;
-  old.grade = weaker(old.grade, rivalry->contended ? OPEN : FIRM);
   return old;
 }
 
@@ -187,11 +209,10 @@ void model_observe(struct machine *m, const struct lane *lane) {
 void model_observe_array(struct machine *m, const struct lane *first) {
   struct lw_region region = m->trial.layout->slot[m->step - m->c->steps];
   size_t cells = lw_cells(&m->c->variables[m->step->operand[0].variable]);
-  struct access access = access_by(m, first);
-  access.lane = m->everyone.count > 1 ? ALL_LANES : 0;
-  access.subgroup = m->subgroup_count > 1 ? ALL_LANES : 0;
-  for (size_t at = 0; at < cells; at++)
+  for (size_t at = 0; at < cells; at++) {
+    struct access access = access_by(m, m->everyone.lanes[at % m->everyone.count]);
     record(m, region, slot_of(m, first) * cells + at, touch(m, at, READ, access)->content);
+  }
 }
 
 void model_forget_accesses(struct machine *m, enum lw_storage storage) {

@@ -32,6 +32,7 @@ struct model_trial {
   const struct lw_layout *layout;
   const struct lw_mapping *mapping;
   uint64_t device;
+  bool splits; /* in divergent flow, odd and even lanes run each collective apart */
   const void *in;
   void *out;       /* as lw_prepare_outputs() left it */
   uint8_t *grades; /* gets an enum grade for each byte of `out` that the device writes */
@@ -53,13 +54,12 @@ static inline unsigned random_below(uint64_t *state, size_t limit) {
 
 static inline bool one_in(uint64_t *state, unsigned odds) { return random_below(state, odds) == 0; }
 
-/* Shuffles the first `count` items. */
-static inline void random_order(uint64_t *state, unsigned *items, unsigned count) {
-  for (unsigned i = 1; i < count; i++) {
-    unsigned other = random_below(state, i + 1);
-    unsigned item = items[i];
-    items[i] = items[other];
-    items[other] = item;
+/* The numbers below `count`: in order or, if `mixed`, at random. */
+static inline void list_order(uint64_t *state, bool mixed, unsigned *order, unsigned count) {
+  for (unsigned i = 0; i < count; i++) {
+    unsigned other = mixed ? random_below(state, i + 1) : i;
+    order[i] = other < i ? order[other] : i;
+    order[other] = i;
   }
 }
 

@@ -22,7 +22,7 @@ static int64_t ptx_source(enum lw_op op, int64_t lane, int64_t operand, int64_t 
   case LW_OP_SHUFFLE_XOR:
     return (lane ^ b) <= last ? lane ^ b : lane;
   default:
-    return first + b % segment;
+    return first + operand % segment;
   }
 }
 
@@ -64,8 +64,7 @@ static struct source source_of(const struct machine *m, struct party party, int6
   case LW_OP_ROTATE:
     return fill_source(lane, lw_extend(LW_I32, operand) % segment, segment);
   case LW_OP_QUAD_BROADCAST:
-    if (!m->dialect->uniform_source)
-      return (struct source){shuffle_source(m, lane, operand, 4), VALUE};
+
     return (struct source){operand < 4 ? lane - lane % 4 + operand : NO_LANE, VALUE};
   case LW_OP_QUAD_SWAP:
     return (struct source){lane ^ operand, VALUE};
@@ -101,7 +100,7 @@ static struct value read_subgroup(struct machine *m, struct party party, const s
   const struct lane *from = model_member(party, source.index);
   if (from)
     return model_operand(m, from, m->step->op == LW_OP_ROTATE ? VALUE : source.operand);
-  struct party whole = model_whole_subgroup(m, lane);
+  struct party whole = m->subgroups[lane->subgroup];
   bool strays = m->step->op == LW_OP_BROADCAST && !model_member(whole, source.index);
   if (m->dialect->active_source || (strays && !may_stray(m, party, whole)))
     model_undefined(m, LW_HAZARD_OPERAND);
@@ -109,10 +108,9 @@ static struct value read_subgroup(struct machine *m, struct party party, const s
 }
 
 static struct value read_group(struct machine *m, uint64_t id) {
-  if (id >= m->everyone.count)
-    model_undefined(m, LW_HAZARD_OPERAND);
-  else if (!m->everyone.lanes[id]->exit_time)
+  if (id < m->everyone.count)
     return model_operand(m, m->everyone.lanes[id], VALUE);
+  model_undefined(m, LW_HAZARD_OPERAND);
   return (struct value){.grade = UNSPECIFIED};
 }
 

@@ -55,6 +55,8 @@ static struct scalar give(struct machine *m, enum lw_scalar type, unsigned flush
     if (m->flushes)
       result.bits &= lw_top_bit(type);
   }
+  if (lw_magnitude(type, result.bits) == lw_least_normal(type) && lw_is(type, flushed))
+    result.grade = OPEN; /* whether it was subnormal before rounding is too fine a point */
   if (m->dialect->finite_math && isinf(lw_real(type, lw_real_bits(type, (double)nearest))))
     result.grade = UNSPECIFIED;
   else if (m->dialect->finite_math && lw_magnitude(type, result.bits) == 0)
@@ -176,7 +178,7 @@ struct scalar model_convert(struct machine *m, enum lw_scalar to, enum lw_scalar
   if (to == LW_BOOL)
     result.bits = value != 0;
   else if (lw_is(to, LW_FLOATS))
-    result = give(m, to, m->dialect->flushes, value, 0);
+    result = a.bits ? give(m, to, m->dialect->flushes, value, 0) : result;
   else if (lw_is(from, LW_FLOATS))
     result = truncate_real(to, value);
   bool assumed_away = m->dialect->finite_math && !isfinite(value);

@@ -56,8 +56,3 @@ struct lane *model_member(struct party party, int64_t index) {
       return party.lanes[i];
   return NULL;
 }
-
-struct party model_whole_subgroup(const struct machine *m, const struct lane *lane) {
-  const struct subgroup *subgroup = &m->subgroups[lane->subgroup];
-  return (struct party){subgroup->size, subgroup->lanes};
-}

@@ -1,7 +1,10 @@
 /* The simulator and the judge agree with the plain model on random cases.
  * LANEWISE_TEST_SEED picks other cases than the usual ones. */
+#include "fuzz/generate.h"
+#include "sim/text.h"
 #include "tests/model/agree.h"
 #include "tests/model/draw.h"
+#include "tests/support/mock_devices.h"
 #include "tests/support/test.h"
 
 /* The judge takes trials 16 at a time, so this many make one full block and one short one. */
@@ -13,8 +16,9 @@ static uint64_t first_state(int part) {
 }
 
 static void check_drawing(struct drawing *d, uint64_t seed, size_t trials, struct tally *tally) {
-  assert_agreement(&(struct subject){d->c, d->dialect, &d->mapping, draw_inputs, d, trials, seed},
-                   tally);
+  assert_agreement(
+      &(struct subject){d->c, d->dialect, &d->mapping, draw_inputs, d, trials, .seed = seed},
+      tally);
   lw_case_free(d->c);
 }
 
@@ -94,6 +98,95 @@ START_TEST(programs) {
   ck_assert_uint_gt(tally.undefined, 0);
 }
 
+/* The generator promises that its cases are defined, whatever a conforming device chooses. */
+START_TEST(generated_programs) {
+  uint64_t random = first_state(600 + _i);
+  struct lw_error error;
+  struct tally tally = {0};
+  struct lw_device device = mock_device(_i);
+  const struct lw_dialect *dialect = lw_stacks[device.stack]->dialect;
+  struct lw_generator *generator = lw_generator_new(&device, random, NULL, NULL, &error);
+  ck_assert_msg(generator, "%s", error.text);
+  for (uint64_t i = 0; i < 40; i++) {
+    struct lw_generated generated;
+    struct lw_mapping mapping;
+    uint64_t number = i * (LW_BATCH + 1);
+    lw_generate(generator, number, &generated);
+    unsigned width = generated.c->width ? generated.c->width
+                     : device.width     ? device.width
+                                        : 8U << i % 3;
+    lw_linear_mapping(&mapping, lw_lanes(generated.c), width);
+    assert_agreement(&(struct subject){generated.c, dialect, &mapping, lw_draw_inputs, &generated,
+                                       mapping.lanes <= 32 ? MANY_TRIALS : 2, number,
+                                       .is_defined = true},
+                     &tally);
+    lw_generated_free(&generated);
+  }
+  lw_generator_free(generator);
+  assert_busy(tally);
+}
+
+START_TEST(devices_that_split_lanes) {
+  uint64_t random = first_state(400);
+  size_t unportable = 0;
+  for (int i = 0; i < 300; i++) {
+    struct drawing d;
+    uint64_t seed = random_bits(&random);
+    start_drawing(&d, seed, &lw_dialects[i % 2 ? LW_OPENCL : LW_VULKAN], 4 << i % 3,
+                  4 + random_below(&random, 20));
+    draw_program(&d);
+    struct subject subject = {d.c, d.dialect,  &d.mapping,  draw_inputs,
+                              &d,  FEW_TRIALS, .seed = seed};
+    unportable += assert_split_is_no_fault(&subject);
+    lw_case_free(d.c);
+  }
+  ck_assert_uint_gt(unportable, 5);
+}
+
+static void fill_with_small_numbers(const void *seed, const struct lw_layout *layout, void *in,
+                                    size_t trials) {
+  uint64_t random = *(const uint64_t *)seed;
+  for (size_t byte = 0; byte < trials * layout->in_stride; byte++)
+    ((uint8_t *)in)[byte] = random_below(&random, 4);
+}
+
+/* Three lanes of two subgroups meet at one cell. */
+START_TEST(rivals_have_just_their_orders) {
+  static const char *const steps[] = {
+      "v = atomic.add cell[0], x",    "v = atomic.sub cell[0], x",
+      "v = atomic.min cell[0], x",    "v = atomic.max cell[0], x",
+      "v = atomic.and cell[0], x",    "v = atomic.or cell[0], x",
+      "v = atomic.xor cell[0], x",    "v = atomic.inc cell[0], x",
+      "v = atomic.dec cell[0], x",    "v = atomic.xchg cell[0], x",
+      "v = atomic.cas cell[0], x, y", "scatter cell[0], x\nv = copy x"};
+  uint64_t random = first_state(500 + _i);
+  struct lw_error error;
+  struct lw_mapping mapping;
+  size_t most = 0;
+  char *text = lw_format("lanewise 1\ngroup 3\nshared cell : u8[1] = 1\n"
+                         "in x : u8 = 0 1 2\nin y : u8 = 0 1 2\n"
+                         "%s\nobserve v\nbarrier\nobserve cell\n",
+                         steps[_i]);
+  struct lw_case *c = lw_parse_case(text, strlen(text), &error);
+  ck_assert_msg(c, "%s", error.text);
+  lw_linear_mapping(&mapping, 3, 2);
+  for (int i = 0; i < 24; i++) {
+    const struct lw_dialect *dialect = &lw_dialects[i % LW_DIALECTS];
+    uint64_t seed = random_bits(&random);
+    struct subject subject = {c,     dialect, &mapping,    fill_with_small_numbers,
+                              &seed, 1,       .seed = seed};
+    /* For a weak cas the judge allows more than the orders give, so that it stays linear. */
+    if ((c->steps[0].op == LW_OP_SCATTER && !dialect->colliding_stores) ||
+        (c->steps[0].fn == LW_FN_CAS && dialect->weak_cas))
+      continue;
+    size_t answers = assert_allowed_set(&subject, 150);
+    most = LW_MAX(most, answers);
+  }
+  ck_assert_uint_gt(most, 1);
+  lw_case_free(c);
+  free(text);
+}
+
 Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("model", 120, &tests);
@@ -101,5 +194,8 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, every_mapped_operation_at_every_width, 0, LW_OP_SLM_SCATTER + 1);
   tcase_add_loop_test(tests, large_groups, 0, 2);
   tcase_add_loop_test(tests, programs, 0, 30);
+  tcase_add_loop_test(tests, generated_programs, 0, MOCK_DEVICES);
+  tcase_add_test(tests, devices_that_split_lanes);
+  tcase_add_loop_test(tests, rivals_have_just_their_orders, 0, 12);
   return suite;
 }

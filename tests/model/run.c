@@ -97,7 +97,7 @@ static bool is_group_wide(const struct machine *m, const struct lw_step *step) {
 }
 
 static void require_all(struct machine *m, struct party all, uint64_t time) {
-  bool excuses = m->dialect->exit_before_barrier && !observes_array(m, m->step);
+  bool excuses = m->dialect->exit_before_barrier && m->step->op == LW_OP_BARRIER;
   for (unsigned i = 0; i < all.count; i++) {
     const struct lane *lane = all.lanes[i];
     if (lane->time != time && !(excuses && lane->exit_time && lane->exit_time < time))
@@ -120,9 +120,28 @@ static void run_collective(struct machine *m, struct party party) {
     model_assign(m, party.lanes[i], results[i]);
 }
 
+static void pass_barrier(struct party party, bool group_wide) {
+  for (unsigned i = 0; i < party.count; i++) {
+    party.lanes[i]->group_barriers += group_wide;
+    party.lanes[i]->subgroup_barriers += !group_wide;
+  }
+}
+
+static void run_split(struct machine *m, struct party party) {
+  for (unsigned parity = 0; parity < 2; parity++) {
+    struct lane *lanes[LW_MAX_WIDTH];
+    struct party half = {0, lanes};
+    for (unsigned i = 0; i < party.count; i++)
+      if (party.lanes[i]->index % 2 == parity)
+        lanes[half.count++] = party.lanes[i];
+    if (half.count)
+      run_collective(m, half);
+  }
+}
+
 /* Runs a step with a scope for those of `all` that have come to it. */
 static void run_together(struct machine *m, struct party all, uint64_t time) {
-  struct lane *lanes[all.count];
+  struct lane *lanes[LW_MAX_LANES];
   struct party party = {0, lanes};
   for (unsigned i = 0; i < all.count; i++)
     if (all.lanes[i]->time == time)
@@ -130,16 +149,17 @@ static void run_together(struct machine *m, struct party all, uint64_t time) {
   if (!party.count)
     return;
   bool group_wide = is_group_wide(m, m->step);
-  if (group_wide || m->step->op == LW_OP_BARRIER || m->dialect->whole_subgroup)
+  if (group_wide || m->step->op == LW_OP_BARRIER ||
+      (m->dialect->whole_subgroup && lw_is_collective(m->step->op)))
     require_all(m, all, time);
   if (m->step->op == LW_OP_OBSERVE)
     model_observe_array(m, lanes[0]);
-  else if (m->step->op != LW_OP_BARRIER)
-    run_collective(m, party);
-  else if (group_wide)
-    m->barriers++;
+  else if (m->step->op == LW_OP_BARRIER)
+    pass_barrier(party, group_wide);
+  else if (m->trial.splits && !group_wide && party.count < all.count)
+    run_split(m, party);
   else
-    m->subgroups[lanes[0]->subgroup].barriers++;
+    run_collective(m, party);
   for (unsigned i = 0; i < party.count; i++)
     go_to(m, lanes[i], lanes[i]->next + 1);
 }
@@ -171,7 +191,7 @@ static const struct lane *earliest(struct party party) {
 static const struct lane *leader(struct machine *m) {
   if (choose(m, 2)) {
     const struct lane *any = m->everyone.lanes[choose(m, m->everyone.count)];
-    const struct lane *lane = earliest(model_whole_subgroup(m, any));
+    const struct lane *lane = earliest(m->subgroups[any->subgroup]);
     if (lane->time != NEVER && !is_group_wide(m, &m->c->steps[lane->next]))
       return lane;
   }
@@ -186,23 +206,23 @@ static void run_step(struct machine *m, const struct lane *first) {
     run_together(m, m->everyone, time);
     return;
   }
-  unsigned ids[m->everyone.count];
+  struct lane *alone[LW_MAX_LANES];
   unsigned count = 0;
   bool stragglers = choose(m, 4) == 1;
   for (unsigned i = 0; i < m->subgroup_count; i++) {
-    struct party all = model_whole_subgroup(m, m->subgroups[i].lanes[0]);
+    struct party all = m->subgroups[i];
     if (earliest(all)->time != time || (i != first->subgroup && stragglers && choose(m, 2)))
       continue;
     if (m->step->scope == LW_SCOPE_SUBGROUP)
       run_together(m, all, time);
     for (unsigned k = 0; k < all.count; k++)
       if (all.lanes[k]->time == time)
-        ids[count++] = all.lanes[k]->id;
+        alone[count++] = all.lanes[k];
   }
-  if (lw_has(m->step->op, LW_WRITES) && choose(m, 4))
-    random_order(&m->random, ids, count);
+  unsigned order[LW_MAX_LANES];
+  list_order(&m->random, lw_has(m->step->op, LW_WRITES) && choose(m, 4), order, count);
   for (unsigned i = 0; i < count; i++)
-    run_alone(m, m->everyone.lanes[ids[i]]);
+    run_alone(m, alone[order[i]]);
 }
 
 static void report_place(const struct machine *m, const struct lane *lane) {
@@ -218,7 +238,7 @@ static void run_group(struct machine *m) {
   model_reset_arrays(m, LW_SHARED);
   for (unsigned id = 0; id < m->everyone.count; id++) {
     struct lane *lane = m->everyone.lanes[id];
-    lane->depth = lane->exit_time = 0;
+    lane->depth = lane->exit_time = lane->group_barriers = lane->subgroup_barriers = 0;
     go_to(m, lane, 0);
     report_place(m, lane);
   }
@@ -256,8 +276,8 @@ static void form_subgroups(struct machine *m, struct lane **lanes) {
   qsort(lanes, m->everyone.count, sizeof(struct lane *), by_place);
   for (unsigned i = 0; i < m->everyone.count; i++) {
     if (lanes[i]->subgroup == m->subgroup_count)
-      m->subgroups[m->subgroup_count++] = (struct subgroup){.lanes = lanes + i};
-    m->subgroups[lanes[i]->subgroup].size++;
+      m->subgroups[m->subgroup_count++] = (struct party){.lanes = lanes + i};
+    m->subgroups[lanes[i]->subgroup].count++;
   }
 }
 
@@ -268,7 +288,7 @@ struct model_outcome model_run(const struct model_trial *trial) {
   struct value *values = lw_resize(NULL, count * c->variable_count, sizeof *values);
   struct lane *by_id[count];
   struct lane *sorted[count];
-  struct subgroup subgroups[count];
+  struct party subgroups[count];
   struct cell *arrays[c->variable_count];
   struct rivalry *rivalry[c->variable_count];
   struct machine m = {.trial = *trial,

@@ -14,7 +14,7 @@ static void inverse_ballot(struct machine *m, struct party party, struct value *
   for (unsigned i = 0; i < party.count; i++) {
     struct value mask = model_operand(m, party.lanes[i], 0);
     model_steering(m, party.lanes[i], m->step->operand[0]);
-    if (mask.row[0] != first.row[0] || mask.row[1] != first.row[1])
+    if (m->dialect->uniform_source && (mask.row[0] != first.row[0] || mask.row[1] != first.row[1]))
       model_undefined(m, LW_HAZARD_OPERAND);
     results[i] = (struct value){mask.grade, {has_bit(&mask, party.lanes[i]->index)}};
   }
@@ -48,8 +48,10 @@ static struct value poll(struct machine *m, struct party party, const struct sca
   switch (m->step->op) {
   case LW_OP_ANY:
     return (struct value){mask.grade, {count > 0}};
+  case LW_OP_ALL_EQUAL: /* a lone NaN need not be compared with itself */
+    return (struct value){weaker(mask.grade, party.count == 1 && !count ? OPEN : FIRM),
+                          {count == party.count}};
   case LW_OP_ALL:
-  case LW_OP_ALL_EQUAL:
     return (struct value){mask.grade, {count == party.count}};
   case LW_OP_COUNT:
     return (struct value){mask.grade, {count}};
