@@ -3,12 +3,11 @@
 
 #include "cli/cli.h"
 #include "cli/values.h"
-#include "sim/instrument.h"
 #include "sim/text.h"
 
 #include <string.h>
 
-enum { KEY_WIDTH = 'w', KEY_DIALECT = 'd', KEY_TRACE = 't' };
+enum { KEY_WIDTH = 0x100, KEY_DIALECT, KEY_TRACE };
 
 struct options {
   const char *path;
@@ -60,25 +59,25 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
   }
 }
 
-static bool observes_anything(const struct lw_case *c) {
-  for (size_t i = 0; i < c->step_count; i++)
-    if (c->steps[i].op == LW_OP_OBSERVE)
-      return true;
-  for (lw_ref ref = 1; ref < c->variable_count; ref++)
-    if (c->variables[ref].storage >= LW_GLOBAL)
-      return true;
-  return false;
-}
-
-/* A case that observes nothing shows every result, if the limits allow. */
+/* A case that observes nothing shows what each step computes, if the limits allow. */
 static struct lw_case *read_case(const char *path) {
-  struct lw_error ignored;
   struct lw_case *c = lw_read_case(path);
-  struct lw_case *all =
-      c && !observes_anything(c) ? lw_observe_all(c, false, NULL, &ignored) : NULL;
-  if (all)
-    lw_case_free(c);
-  return all ? all : c;
+  if (!c || lw_records_anything(c))
+    return c;
+  struct lw_case *all = lw_case_copy(c);
+  for (size_t i = c->step_count; i-- > 0;) {
+    const struct lw_step *step = &c->steps[i];
+    enum lw_family family = lw_ops[step->op].family;
+    if (step->result && family != LW_FAMILY_PLACE && family != LW_FAMILY_CONTROL)
+      lw_insert_step(all, i + 1,
+                     (struct lw_step){.op = LW_OP_OBSERVE,
+                                      .operand = {lw_use(step->result)},
+                                      .line = step->line});
+  }
+  struct lw_error ignored;
+  bool fits = lw_validate(all, &ignored);
+  lw_case_free(fits ? c : all);
+  return fits ? all : c;
 }
 
 static int simulate(const struct options *options, const struct lw_case *c,
@@ -122,7 +121,7 @@ int lw_command_sim(int argc, char **argv) {
        "Whose rules apply: cuda, opencl, vulkan, metal, sycl, esimd, gluon or openmp "
        "(default: the case's, or cuda)",
        0},
-      {"trace", KEY_TRACE, NULL, 0, "Show each step with its active mask and its result", 0},
+      {"trace", KEY_TRACE, NULL, 0, "Show each step's active mask and result", 0},
       {0}};
   static const struct argp argp = {
       .options = own,

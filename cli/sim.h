@@ -2,6 +2,7 @@
 #ifndef LW_CLI_SIM_H
 #define LW_CLI_SIM_H
 
+#include "sim/instrument.h"
 #include "sim/recording.h"
 
 /* The context of each function. A run is one dialect at one width. */
@@ -27,6 +28,13 @@ static inline unsigned lw_snapshot_line(const struct lw_case *c,
                                         const struct lw_snapshot *snapshot) {
   return snapshot->step < c->step_count ? c->steps[snapshot->step].line
                                         : c->variables[snapshot->variable].line;
+}
+
+/* Whether a trace shows a snapshot: that of any step but an `observe` added to the line before. */
+static inline bool lw_is_traced(const struct lw_case *c, const struct lw_snapshot *snapshot) {
+  size_t at = snapshot->step;
+  return at < c->step_count &&
+         !(at && lw_is_witnessed(c, at - 1) && c->steps[at - 1].line == c->steps[at].line);
 }
 
 #endif

@@ -55,7 +55,7 @@ static struct json_object *snapshot_line(const char *kind, const struct lw_recor
 
 static void trace(void *context, const struct lw_snapshot *snapshot, uint64_t bank_conflicts) {
   const struct lw_recording *run = ((const struct lw_showing *)context)->run;
-  if (snapshot->step == run->c->step_count)
+  if (!lw_is_traced(run->c, snapshot))
     return;
   struct json_object *object = snapshot_line("step", run, snapshot);
   char *text;

@@ -19,8 +19,8 @@ static void start(const struct lw_showing *showing) {
   const unsigned *shape = run->c->shape;
   printf("%s%s, width %u, group %u", run == showing->first ? "" : "\n", run->dialect->name,
          run->mapping.width, shape[0]);
-  if (lw_lanes(run->c) != shape[0])
-    printf(" x %u x %u", shape[1], shape[2]);
+  for (unsigned i = 1, lanes = shape[0]; lanes < lw_lanes(run->c); lanes *= shape[i++])
+    printf(" x %u", shape[i]);
   putchar('\n');
 }
 
@@ -68,7 +68,7 @@ static void trace_subgroup(const struct lw_mapping *mapping, const struct lw_sna
 static void trace(void *context, const struct lw_snapshot *snapshot, uint64_t bank_conflicts) {
   const struct lw_recording *run = ((const struct lw_showing *)context)->run;
   const struct lw_case *c = run->c;
-  if (snapshot->step == c->step_count)
+  if (!lw_is_traced(c, snapshot))
     return;
   const struct lw_step *step = &c->steps[snapshot->step];
   printf("%4u  ", step->line);
@@ -139,6 +139,14 @@ static void print_legend(const struct lw_recording *run) {
   }
 }
 
+/* Such as " in lanes 0-3, 7", or nothing if none is flagged. */
+static void print_flagged(const char *noun, const bool *flags, size_t count) {
+  const bool *first = memchr(flags, true, count);
+  if (first)
+    printf(" in %s%s ", noun, first == memrchr(flags, true, count) ? "" : "s");
+  lw_print_ranges(stdout, flags, count);
+}
+
 static void print_problem(const struct lw_showing *showing, const char *weight,
                           const struct lw_problem *problem) {
   const struct lw_case *c = showing->run->c;
@@ -146,11 +154,7 @@ static void print_problem(const struct lw_showing *showing, const char *weight,
     return;
   printf("%s:%u: %s: %s", showing->path, c->steps[problem->step].line, weight,
          lw_hazard_name(problem->hazard));
-  const bool *lane = memchr(problem->lanes, true, lw_lanes(c));
-  if (lane) {
-    fputs(lane == memrchr(problem->lanes, true, lw_lanes(c)) ? " in lane " : " in lanes ", stdout);
-    lw_print_ranges(stdout, problem->lanes, lw_lanes(c));
-  }
+  print_flagged("lane", problem->lanes, lw_lanes(c));
   printf(": %s\n", problem->text);
 }
 
@@ -189,8 +193,8 @@ static void contrast(void *context, const struct lw_snapshot *a, const struct lw
   snprintf(columns[1].heading, sizeof columns[1].heading, "%s", run_name(showing->run).text);
   printf("\n%s:%u: %s", showing->path, lw_snapshot_line(c, a), c->variables[a->variable].name);
   print_moment(c, a, true);
-  printf(" differs in %s ", a->of_cells ? "cells" : "lanes");
-  lw_print_ranges(stdout, differs, a->count);
+  fputs(" differs", stdout);
+  print_flagged(a->of_cells ? "cell" : "lane", differs, a->count);
   putchar('\n');
   lw_print_columns(columns, LW_COUNT(columns), NULL, differs);
 }

@@ -145,6 +145,7 @@ bool lanewise_simulate(struct lanewise *context, const char *dialect, unsigned w
   if (lw_simulate(c, run->dialect, &run->mapping, keep_expected, context, &simulation))
     return true;
   forget_run(run);
+  lw_restate_problem(c, &simulation.undefined);
   return say_problem(context, &simulation.undefined);
 }
 

@@ -124,7 +124,9 @@ static void lower_position(struct lowering *lowering) {
     add_step(lowering, access);
     return;
   }
-  struct lw_operand got = add_value(lowering, access.op == LW_OP_ATOMIC ? "old" : "value", access);
+  char name[LW_MAX_NAME];
+  snprintf(name, sizeof name, "%.31s_by_lane", lowering->from->variables[step->result].name);
+  struct lw_operand got = add_value(lowering, name, access);
   if (access.op == LW_OP_ATOMIC)
     add_step(lowering, (struct lw_step){.op = LW_OP_OBSERVE, .operand = {got}});
   add_step(lowering, (struct lw_step){.op = LW_OP_SCATTER,
@@ -179,4 +181,18 @@ struct lw_case *lw_lower(const struct lw_case *c, struct lw_error *error) {
     return lowered;
   lw_case_free(lowered);
   return NULL;
+}
+
+/* Looks back along the step's line for the `lt` and `select` that tile_cell() adds. */
+void lw_restate_problem(const struct lw_case *c, struct lw_problem *problem) {
+  if (problem->hazard != LW_HAZARD_OUT_OF_RANGE)
+    return;
+  const struct lw_step *access = &c->steps[problem->step];
+  const struct lw_variable *tile = &c->variables[access->operand[0].variable];
+  for (const struct lw_step *step = access; step > c->steps && step->line == access->line; step--)
+    if (step->op == LW_OP_SELECT && step->result == access->operand[1].variable &&
+        step->operand[2].bits == lw_cells(tile) && step[-1].op == LW_OP_LT)
+      snprintf(problem->text, sizeof problem->text,
+               "%s has %u cells along the axis, and an index is beyond them", tile->name,
+               (unsigned)step[-1].operand[1].bits);
 }

@@ -1,6 +1,8 @@
 /* Keeps what a simulation observes, and compares two of them. */
 #include "sim/recording.h"
 
+#include "sim/tile.h"
+
 #include <stdlib.h>
 
 struct lw_snapshot lw_snapshot_copy(const struct lw_snapshot *snapshot) {
@@ -16,6 +18,23 @@ struct lw_snapshot lw_snapshot_blank(struct lw_snapshot like) {
   return like;
 }
 
+static bool is_written(const struct lw_case *c, lw_ref array) {
+  for (size_t i = 0; i < c->step_count; i++)
+    if (lw_has(c->steps[i].op, LW_WRITES) && c->steps[i].operand[0].variable == array)
+      return true;
+  return false;
+}
+
+bool lw_records_anything(const struct lw_case *c) {
+  for (size_t i = 0; i < c->step_count; i++) {
+    const struct lw_step *step = &c->steps[i];
+    if (step->op == LW_OP_OBSERVE || (lw_has(step->op, LW_WRITES) &&
+                                      c->variables[step->operand[0].variable].storage >= LW_GLOBAL))
+      return true;
+  }
+  return false;
+}
+
 static void keep(void *context, const struct lw_snapshot *snapshot, uint64_t bank_conflicts) {
   struct lw_recording *recording = context;
   if (recording->tracer)
@@ -24,6 +43,8 @@ static void keep(void *context, const struct lw_snapshot *snapshot, uint64_t ban
     recording->bank_conflicts[snapshot->step] += bank_conflicts;
     if (recording->c->steps[snapshot->step].op != LW_OP_OBSERVE)
       return;
+  } else if (!is_written(recording->c, snapshot->variable)) {
+    return;
   }
   recording->snapshots = lw_grow(recording->snapshots, recording->count, sizeof *snapshot);
   recording->snapshots[recording->count++] = lw_snapshot_copy(snapshot);
@@ -49,6 +70,7 @@ void lw_record(struct lw_recording *recording) {
   recording->bank_conflicts = lw_alloc(c->step_count, sizeof *recording->bank_conflicts);
   recording->defined = lw_simulate(c, recording->dialect, &recording->mapping, keep, recording,
                                    &recording->simulation);
+  lw_restate_problem(c, &recording->simulation.undefined);
   if (recording->count)
     qsort_r(recording->snapshots, recording->count, sizeof *recording->snapshots, compare_moments,
             (void *)c);

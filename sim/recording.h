@@ -16,7 +16,8 @@ struct lw_recording {
   struct lw_simulation simulation;
   uint64_t *bank_conflicts; /* by step */
 
-  /* Of each `observe`, and of global and device arrays; by launch, group, step, then turn. */
+  /* Of each `observe`, and of the global and device arrays that some step writes; by launch, group,
+   * step, then turn. */
   struct lw_snapshot *snapshots;
   size_t count;
 };
@@ -24,6 +25,9 @@ struct lw_recording {
 /* Simulates the case, up to any undefined behaviour. */
 void lw_record(struct lw_recording *recording);
 void lw_recording_free(struct lw_recording *recording);
+
+/* Whether a recording of the case can have any snapshot. */
+bool lw_records_anything(const struct lw_case *c);
 
 /* A snapshot that lasts until lw_snapshot_free(). Every lane of a blank one is absent. */
 struct lw_snapshot lw_snapshot_copy(const struct lw_snapshot *snapshot);

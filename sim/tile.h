@@ -2,7 +2,7 @@
 #ifndef LW_TILE_H
 #define LW_TILE_H
 
-#include "sim/case.h"
+#include "sim/simulate.h"
 
 /* The checks that all tile operations share, in Gluon's order. The operands are the tile, the
  * indices and the values. Sets the rank and extents of `shape` to those that they broadcast to. */
@@ -21,5 +21,8 @@ struct lw_word lw_extents_text(const struct lw_variable *array);
  * local id `p % lanes` in turn `p / lanes`. An atomic's old values are observed at once, if the
  * operation has a result. NULL if that copy would pass a limit. */
 struct lw_case *lw_lower(const struct lw_case *c, struct lw_error *error);
+
+/* Rewords a lowered case's problem, if it is an index beyond a tile's axis. */
+void lw_restate_problem(const struct lw_case *c, struct lw_problem *problem);
 
 #endif

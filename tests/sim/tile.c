@@ -116,6 +116,7 @@ START_TEST(indices_extend_truncate_and_stay_in_their_row) {
   if (indices[_i].cell < 0) {
     ck_assert_int_eq(recording.simulation.undefined.hazard, LW_HAZARD_OUT_OF_RANGE);
     ck_assert_uint_eq(recording.c->steps[recording.simulation.undefined.step].line, 4);
+    assert_contains(recording.simulation.undefined.text, "tile has 256 cells along the axis");
   } else {
     ck_assert_uint_eq(contents(&recording, "got")->bits[0], indices[_i].cell);
   }
