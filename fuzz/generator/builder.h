@@ -179,7 +179,7 @@ static inline unsigned lw_widest(const struct lw_builder *b) {
 void lw_observe(struct lw_builder *b, struct lw_operand value);
 
 /* Has a new result used or, failing that, settled by the end of its block. */
-void lw_offer(struct lw_builder *b, struct lw_operand value);
+void lw_offer_result(struct lw_builder *b, struct lw_operand value);
 
 /* Observes a value, or folds it into a carrier or a digest. */
 void lw_settle(struct lw_builder *b, struct lw_operand value);

@@ -9,7 +9,7 @@ static const struct lw_operand nothing;
 /* Offers a result, observing it at once if the oracle needs that to follow the device's choice. */
 static void offer_choice(struct lw_builder *b, struct lw_operand result) {
   if (!lw_may_choose(b->c, b->dialect, &b->c->steps[b->c->step_count - 1])) {
-    lw_offer(b, result);
+    lw_offer_result(b, result);
     return;
   }
   lw_facts(b, result)->spread = LW_VARYING;
@@ -74,7 +74,7 @@ static void add_float_fold(struct lw_builder *b, struct lw_form form) {
   lw_doubt(b, result, halves ? LW_SURE : LW_LIKELY);
   if (halves && lw_chance(b->random, 40)) { /* exact in every order, so there is no choice */
     lw_doubt(b, result, LW_LIKELY);
-    lw_offer(b, result);
+    lw_offer_result(b, result);
   } else {
     lw_doubt(b, result, halves ? LW_SURE : LW_DOUBTFUL);
     offer_choice(b, result);
@@ -130,7 +130,7 @@ static void add_query(struct lw_builder *b, struct lw_form form) {
   struct lw_operand result = lw_put_value(b, step);
   if (may_find_none && !b->dialect->empty_find_width)
     lw_doubt(b, result, LW_DOUBTFUL);
-  lw_offer(b, result);
+  lw_offer_result(b, result);
 }
 
 void lw_add_collective(struct lw_builder *b, struct lw_form form) {

@@ -267,7 +267,7 @@ static void put_gather(struct lw_builder *b, const struct access *access, struct
     lw_observe(b, result);
     lw_remember(b, result);
   } else {
-    lw_offer(b, result);
+    lw_offer_result(b, result);
   }
 }
 

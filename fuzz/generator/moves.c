@@ -107,7 +107,7 @@ static void offer_moved(struct lw_builder *b, const struct lw_step *step, struct
   uint64_t halves = lw_facts(b, step->operand[0])->halves;
   uint64_t filled = is_fill(step->op) ? lw_facts(b, step->operand[2])->halves : halves;
   facts->halves = halves && filled ? LW_MAX(halves, filled) : 0;
-  lw_offer(b, moved);
+  lw_offer_result(b, moved);
 }
 
 /* Adds the step, and guards its result unless `stray` or at times to leave the step bare. */

@@ -17,7 +17,7 @@ static bool digestible(const struct lw_builder *b, struct lw_operand value) {
   return !lw_is(type.scalar, LW_FLOATS) || facts->halves;
 }
 
-void lw_offer(struct lw_builder *b, struct lw_operand value) {
+void lw_offer_result(struct lw_builder *b, struct lw_operand value) {
   if (lw_facts(b, value)->trust == LW_DOUBTFUL)
     lw_observe(b, value);
   else
