@@ -11,6 +11,7 @@
 struct lw_store {
   sqlite3 *db;
   char *path;
+  bool writes;
   pthread_mutex_t lock;
   char now[32]; /* the time of this transaction, which scripts know as `:now` */
   bool failed;  /* something in this transaction did, so the rest of it does nothing */

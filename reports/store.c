@@ -178,8 +178,10 @@ struct lw_store *lw_store_open(const char *path, enum lw_access access,
   struct lw_store *store = lw_alloc(1, sizeof *store);
   store->path = lw_format("%s", path);
   pthread_mutex_init(&store->lock, NULL);
-  if (open_file(store, access))
+  if (open_file(store, access)) {
+    store->writes = access != LW_STORE_READ;
     return store;
+  }
   *failure = store->failure;
   lw_store_close(store);
   return NULL;
@@ -188,6 +190,8 @@ struct lw_store *lw_store_open(const char *path, enum lw_access access,
 void lw_store_close(struct lw_store *store) {
   if (!store)
     return;
+  if (store->writes) /* SQLite would leave this to the last to close, which may be a reader */
+    sqlite3_wal_checkpoint(store->db, NULL);
   disconnect(store);
   pthread_mutex_destroy(&store->lock);
   free(store->path);

@@ -70,8 +70,12 @@ ORDER BY mismatch, fails DESC, n.rowid;
 
 -- name: replayed
 -- The latest replay of each bug on each device and driver.
-SELECT bug, mismatch, max(at) AS at, device, driver, runs, failures FROM replays
-WHERE bug BETWEEN coalesce(:bug, '') AND coalesce(:bug, '~') GROUP BY bug, device, driver ORDER BY at;
+SELECT bug, mismatch, max(at) AS at, d.name AS device, driver, runs, failures
+FROM (
+  SELECT rowid AS last, max(at) FROM replay
+  WHERE bug BETWEEN coalesce(:bug, '') AND coalesce(:bug, '~') GROUP BY bug, device
+) JOIN replay r ON r.rowid = last JOIN device d ON d.id = r.device
+GROUP BY bug, d.name, driver ORDER BY at;
 
 -- name: bad_shards
 SELECT CAST(seed AS TEXT) AS seed, label, shard, shards, campaign, state, message FROM shards

@@ -225,7 +225,8 @@ CREATE TABLE replay (
   runs INTEGER NOT NULL,
   failures INTEGER NOT NULL
 );
-CREATE INDEX replay_by_bug ON replay (bug, campaign);
+CREATE INDEX replay_by_bug ON replay (bug, device, at, failures);
+CREATE INDEX replay_by_campaign ON replay (campaign, bug);
 
 -- All that people have said of bugs. Rows are only ever added.
 CREATE TABLE triage (
