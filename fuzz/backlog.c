@@ -1,8 +1,6 @@
 /* The places in a campaign's sequence of kernels that nobody has done or taken. */
 #include "fuzz/backlog.h"
 
-#include "fuzz/generate.h"
-
 #include <string.h>
 
 struct lw_backlog lw_backlog_new(const struct lw_plan *plan, const struct lw_range *done,
@@ -17,12 +15,12 @@ struct lw_backlog lw_backlog_new(const struct lw_plan *plan, const struct lw_ran
   return backlog;
 }
 
-bool lw_backlog_take(struct lw_backlog *backlog, const struct lw_plan *plan,
+bool lw_backlog_take(struct lw_backlog *backlog, const struct lw_plan *plan, unsigned size,
                      struct lw_range *taken) {
   if (!backlog->count)
     return false;
   struct lw_range *lowest = &backlog->ranges[backlog->count - 1];
-  uint64_t batch_end = lowest->first + LW_BATCH - lw_plan_kernel(plan, lowest->first) % LW_BATCH;
+  uint64_t batch_end = lowest->first + size - lw_plan_kernel(plan, lowest->first) % size;
   *taken = (struct lw_range){lowest->first, LW_MIN(lowest->end, batch_end)};
   lowest->first = taken->end;
   backlog->count -= lowest->first == lowest->end;

@@ -13,8 +13,9 @@ struct lw_backlog {
 struct lw_backlog lw_backlog_new(const struct lw_plan *plan, const struct lw_range *done,
                                  size_t done_count);
 
-/* Takes the lowest places, up to the end of their batch. False if there are none. */
-bool lw_backlog_take(struct lw_backlog *backlog, const struct lw_plan *plan,
+/* Takes the lowest places, up to the next kernel whose number is a multiple of `size`, which
+ * divides LW_BATCH. False if there are none. */
+bool lw_backlog_take(struct lw_backlog *backlog, const struct lw_plan *plan, unsigned size,
                      struct lw_range *taken);
 
 /* Gives back places that were taken and not done. */

@@ -15,6 +15,7 @@ enum {
   COMMIT_SECONDS = 2, /* at most this much work, or one batch, is done again after a SIGKILL */
   GRACE_SECONDS = 2,  /* past the deadline, to confirm what the last batch found */
   MOST_FAILURES = 3,  /* in a row, before a job gives the device up */
+  MOST_SKIPPED = 100, /* the same, of kernels that the device turns down */
 };
 
 /* Work that the store has not had yet. */
@@ -34,6 +35,7 @@ struct job {
   struct lw_worker *worker;
   struct ledger ledger;
   double committed; /* when */
+  unsigned skipped;
   unsigned failures;
   struct lw_error failure; /* the last of them */
   bool store_failed;
@@ -134,33 +136,26 @@ static void enter_batch(struct job *job, const struct lw_attempt *attempts,
   lw_worker_set_deadline(job->worker, job->campaign->deadline);
 }
 
-/* Gives back what was not run. The device is well if it finished, or ran anything before it was
- * stopped; a whole batch that it could not take is no sign of health. */
+/* Gives back what was not run, and keeps track of the device's health. */
 static void close_batch(struct job *job, const struct lw_attempt *attempts, struct lw_range places,
                         const struct lw_error *failure, double seconds) {
   struct lw_campaign *campaign = job->campaign;
-  size_t count = places.end - places.first, skipped = 0, tried = 0;
   pthread_mutex_lock(&campaign->lock);
-  for (size_t i = 0; i < count; i++) {
-    if (attempts[i].outcome == LW_OUTCOME_NOT_RUN)
-      lw_backlog_return(&campaign->backlog,
-                        (struct lw_range){places.first + i, places.first + i + 1});
-    else if (attempts[i].outcome == LW_OUTCOME_SKIPPED)
-      skipped++;
-    else
-      tried++;
+  for (uint64_t place = places.first; place < places.end; place++) {
+    const struct lw_attempt *attempt = &attempts[place - places.first];
+    if (attempt->outcome == LW_OUTCOME_NOT_RUN) {
+      lw_backlog_return(&campaign->backlog, (struct lw_range){place, place + 1});
+    } else if (attempt->outcome != LW_OUTCOME_SKIPPED) {
+      job->failures = job->skipped = 0;
+      *campaign->trouble.text = 0;
+    } else if (++job->skipped >= MOST_SKIPPED) {
+      job->failures = MOST_FAILURES;
+      lw_fail(&job->failure, 0, "it takes no kernel: %s", attempt->log);
+    }
   }
-  if (tried) {
-    job->failures = 0;
-    campaign->trouble = (struct lw_error){0};
-  }
-  if (failure)
-    job->failure = *failure;
-  else if (skipped == LW_BATCH)
-    lw_fail(&job->failure, 0, "it takes no kernel: %s", attempts->log);
-  if (failure || skipped == LW_BATCH) {
+  if (failure) {
     job->failures++;
-    campaign->trouble = job->failure;
+    campaign->trouble = job->failure = *failure;
   }
   campaign->fuzzing_seconds += seconds;
   pthread_mutex_unlock(&campaign->lock);
@@ -194,8 +189,11 @@ static void run_batch(struct job *job, struct lw_range places) {
 static bool fuzz(struct job *job) {
   struct lw_campaign *campaign = job->campaign;
   struct lw_range places;
+  /* A CPU driver's time goes to each kernel, not to the module, and a whole batch could outlast a
+   * short campaign. */
+  unsigned size = campaign->device->gpu ? LW_BATCH : 1;
   pthread_mutex_lock(&campaign->lock);
-  bool taken = lw_backlog_take(&campaign->backlog, &campaign->plan, &places);
+  bool taken = lw_backlog_take(&campaign->backlog, &campaign->plan, size, &places);
   pthread_mutex_unlock(&campaign->lock);
   if (!taken)
     return false;

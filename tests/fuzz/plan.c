@@ -17,7 +17,7 @@ START_TEST(shards_take_each_kernel_once_in_whole_batches) {
     for (; plan.shard < plan.shards; plan.shard++) {
       struct lw_backlog backlog = lw_backlog_new(&plan, NULL, 0);
       struct lw_range range;
-      while (lw_backlog_take(&backlog, &plan, &range) &&
+      while (lw_backlog_take(&backlog, &plan, LW_BATCH, &range) &&
              lw_plan_kernel(&plan, range.first) < SPAN) {
         ck_assert_uint_eq(lw_plan_kernel(&plan, range.first) / LW_BATCH,
                           lw_plan_kernel(&plan, range.end - 1) / LW_BATCH);
@@ -39,7 +39,7 @@ START_TEST(what_is_given_back_is_taken_again_and_what_is_done_is_not) {
   const struct lw_range done[] = {{0, 5}, {20, 40}, {90, 130}};
   struct lw_backlog backlog = lw_backlog_new(&plan, done, LW_COUNT(done));
   unsigned runs[100] = {0}, seed = _i;
-  for (struct lw_range range; lw_backlog_take(&backlog, &plan, &range);) {
+  for (struct lw_range range; lw_backlog_take(&backlog, &plan, LW_BATCH, &range);) {
     for (uint64_t place = range.first; place < range.end; place++) {
       if (rand_r(&seed) % 2)
         lw_backlog_return(&backlog, (struct lw_range){place, place + 1});
