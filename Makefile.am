@@ -22,7 +22,7 @@ lanewise_LDADD = $(program_libraries)
 embedded =
 BUILT_SOURCES = $(embedded:=.inc)
 CLEANFILES = $(BUILT_SOURCES)
-EXTRA_DIST = $(embedded) bootstrap LICENSE
+EXTRA_DIST = $(embedded) bootstrap LICENSE docs
 %.inc: %
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && od -An -v -tx1 $< | sed "s/ \(..\)/'\\\\x\1',/g" >$@ && echo 0 >>$@
 
