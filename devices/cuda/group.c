@@ -1,4 +1,4 @@
-/* PTX for the work-group's barriers and collectives.
+/* PTX for the work-group's barriers and collectives. Only a plain barrier may lack lanes that ended.
  *
  * What no barrier computes goes through `scratch`, which has 8 bytes for each warp or row. Each use
  * ends with a barrier, so that the next may overwrite it. */
@@ -69,12 +69,6 @@ static const char *fold(struct lw_ptx *p, struct lw_step step, const char *value
   enum lw_scalar scalar = lw_fold_scalar(step.fn, step.type.scalar);
   const char *total = lw_ptx_register(p, scalar);
   lw_ptx_set(p, scalar, total, lw_ptx_literal(p, scalar, lw_identity(step.fn, scalar)));
-  if (lw_ptx_may_have_ended(p, &step)) {
-    lw_ptx_comment(p, "warps that have ended count as the identity");
-    for (unsigned warp = 0; warp < warps; warp++)
-      lw_ptx_store(p, scalar, lw_ptx_relaxed(p, slot(warp)), total);
-    lw_ptx_barrier(p, step.flow);
-  }
   const char *inclusive = part;
   if (step.op == LW_OP_SCAN_EXCLUSIVE) {
     value = lw_ptx_convert(p, scalar, step.type.scalar, value);
@@ -91,8 +85,7 @@ static const char *fold(struct lw_ptx *p, struct lw_step step, const char *value
 static const char *tally(struct lw_ptx *p, const struct lw_step *step, const char *value) {
   const char *predicate = lw_ptx_convert(p, LW_BOOL, step->type.scalar, value);
   enum lw_fn fn = step->op == LW_OP_ANY ? LW_FN_OR : step->op == LW_OP_ALL ? LW_FN_AND : LW_FN_ADD;
-  /* PTX does not say what barrier.red makes of threads that have ended. */
-  if (!lw_ptx_is_native(p, step) || lw_ptx_may_have_ended(p, step)) {
+  if (!lw_ptx_is_native(p, step)) {
     struct lw_step reduce = {
         .op = LW_OP_REDUCE, .fn = fn, .type = lw_scalar_type(LW_BOOL), .flow = step->flow};
     return fold(p, reduce, predicate);

@@ -121,30 +121,61 @@ void lw_ptx_gather(struct lw_ptx *p, const struct lw_step *step) {
     lw_ptx_result(p, step, row, lw_ptx_convert(p, scalar, stored(scalar), rows[row]));
 }
 
-/* Weak stores that collide are a data race, after which readers need not agree on the winner. */
+/* The step that gives a variable its only value, or NULL. */
+static const struct lw_step *definition_of(const struct lw_case *c, lw_ref variable) {
+  const struct lw_step *found = NULL;
+  for (const struct lw_step *step = c->steps; variable && step < c->steps + c->step_count; step++)
+    if (step->result == variable)
+      found = step->declares ? step : NULL;
+  return found;
+}
+
+/* S, if within `depth` steps an index is seen to be `local_id * S` plus a uniform; else 0. */
+static uint64_t stride_of(const struct lw_case *c, struct lw_operand index, unsigned depth) {
+  const struct lw_step *step = depth ? definition_of(c, index.variable) : NULL;
+  if (!step || step->op == LW_OP_LOCAL_ID)
+    return step != NULL;
+  struct lw_operand other = step->operand[1];
+  if (step->op == LW_OP_ADD && c->variables[other.variable].spread == LW_SAME_IN_GROUP)
+    return stride_of(c, step->operand[0], depth - 1);
+  if (step->op != LW_OP_MUL || !other.literal)
+    return 0;
+  uint64_t stride = stride_of(c, step->operand[0], depth - 1) * other.bits;
+  return stride <= UINT32_MAX / LW_MAX_LANES ? stride : 0;
+}
+
+static bool may_collide(const struct lw_case *c, const struct lw_step *step) {
+  unsigned unit = lw_has(step->op, LW_BYTE_OFFSET) ? lw_bytes(step->type.scalar) : 1;
+  if (c->groups > 1 && c->variables[step->operand[0].variable].storage != LW_SHARED)
+    return true;
+  return lw_lanes(c) > 1 && stride_of(c, step->operand[1], 6) < step->type.length * unit;
+}
+
+/* Weak stores that collide are a data race, after which readers need not agree on the winner.
+ * Those that cannot are left weak, since the compiler does more with them. */
 void lw_ptx_scatter(struct lw_ptx *p, const struct lw_step *step) {
-  struct lw_ptx_access to = lw_ptx_relaxed(p, lw_ptx_cell(p, step));
+  struct lw_ptx_access to = lw_ptx_cell(p, step);
+  if (may_collide(p->c, step))
+    to = lw_ptx_relaxed(p, to);
   const char *rows[LW_MAX_ROWS] = {0};
   for (unsigned row = 0; row < step->type.length; row++)
     rows[row] = stored_operand(p, step, row);
   transfer(p, step, to, rows);
 }
 
-/* A loop over an array's cells, which the lanes share out or each run in full. */
+/* A loop over an array's cells, which the lanes share out. */
 struct sweep {
   const char *cell;
   const char *again;
   const char *done;
-  unsigned stride;
   bool repeats;
 };
 
-static struct sweep start_sweep(struct lw_ptx *p, size_t cells, bool shared_out) {
-  struct sweep sweep = {.stride = shared_out ? lw_lanes(p->c) : 1};
-  sweep.repeats = cells > sweep.stride;
+static struct sweep start_sweep(struct lw_ptx *p, size_t cells) {
+  struct sweep sweep = {.repeats = cells > lw_lanes(p->c)};
   sweep.again = lw_ptx_label(p, "next_cell");
   sweep.done = lw_ptx_label(p, "cells_done");
-  sweep.cell = lw_ptx_copy(p, LW_U32, shared_out ? "%local_id" : "0");
+  sweep.cell = lw_ptx_copy(p, LW_U32, "%local_id");
   if (sweep.repeats) {
     lw_ptx_place(p, sweep.again);
     lw_ptx_do(p, ".pragma \"nounroll\"");
@@ -156,7 +187,7 @@ static struct sweep start_sweep(struct lw_ptx *p, size_t cells, bool shared_out)
 
 static void end_sweep(struct lw_ptx *p, const struct sweep *sweep) {
   if (sweep->repeats) {
-    lw_ptx_do(p, "add.u32 %s, %s, %u", sweep->cell, sweep->cell, sweep->stride);
+    lw_ptx_do(p, "add.u32 %s, %s, %u", sweep->cell, sweep->cell, lw_lanes(p->c));
     lw_ptx_do(p, "bra %s", sweep->again);
   }
   lw_ptx_place(p, sweep->done);
@@ -170,16 +201,14 @@ static struct lw_ptx_access in_region(struct lw_ptx *p, const char *record, stru
   return lw_ptx_global(p, record, region.offset, index, lw_bytes(region.scalar));
 }
 
-/* Where lanes may have ended, each of the others copies every cell. */
 static void observe_array(struct lw_ptx *p, const struct lw_step *step, struct lw_region slot) {
   lw_ref array = step->operand[0].variable;
   size_t cells = lw_cells(&p->c->variables[array]);
-  bool all_present = !lw_ptx_may_have_ended(p, step);
-  struct sweep sweep = start_sweep(p, cells, all_present);
+  struct sweep sweep = start_sweep(p, cells);
   const char *value =
       lw_ptx_load(p, slot.scalar, in_array(p, array, sweep.cell, lw_bytes(slot.scalar)));
   struct lw_ptx_access to = in_region(p, "%out", slot, p->turn, cells, sweep.cell);
-  lw_ptx_store(p, slot.scalar, all_present ? to : lw_ptx_relaxed(p, to), value);
+  lw_ptx_store(p, slot.scalar, to, value);
   end_sweep(p, &sweep);
 }
 
@@ -218,7 +247,7 @@ static void fill_shared(struct lw_ptx *p, lw_ref ref, const char *group) {
   enum lw_scalar scalar = array->type.scalar;
   struct lw_region region = p->layout->input[ref];
   lw_ptx_comment(p, lw_ptx_text(p, "fill %s", array->name));
-  struct sweep sweep = start_sweep(p, lw_cells(array), true);
+  struct sweep sweep = start_sweep(p, lw_cells(array));
   const char *value =
       region.count
           ? lw_ptx_load(p, scalar, in_region(p, "%in", region, group, lw_cells(array), sweep.cell))

@@ -100,8 +100,6 @@ static void find_records(struct lw_ptx *p) {
 
 static void write_entry(struct lw_ptx *p) {
   const struct lw_case *c = p->c;
-  for (size_t i = 0; i < c->step_count; i++)
-    p->exits |= c->steps[i].op == LW_OP_EXIT;
   struct lw_ptx_function entry;
   lw_ptx_open(p, &entry);
   p->mask = p->whole;

@@ -34,7 +34,6 @@ struct lw_ptx {
   size_t number; /* of the kernel being written */
   const struct lw_case *c;
   const struct lw_layout *layout;
-  bool exits;        /* the case has an `exit` */
   const char *whole; /* the mask of all the lanes that this warp was launched with */
   unsigned labels;
   struct lw_ptx_function *function;
@@ -43,11 +42,6 @@ struct lw_ptx {
   const char *mask; /* the lanes of this warp that run it; the same pointer as `whole` if all do */
   const char *turn; /* its launch, group and turn, as one index into a slot */
 };
-
-/* Whether a step that needs the whole work-group may find that some of its lanes have ended. */
-static inline bool lw_ptx_may_have_ended(const struct lw_ptx *p, const struct lw_step *step) {
-  return p->exits && step->flow != LW_SAME_IN_GROUP;
-}
 
 /* writer.c: text, registers and instructions. Formats leave out the semicolon. */
 
