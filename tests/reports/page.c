@@ -42,8 +42,6 @@ START_TEST(the_page_shows_the_database) {
                          "fits the window: true\n",
                          "Shard 0/2 of seed 9 (cluster) is set aside: lost",
                          "Shard 1/2 of seed 9 (cluster) is missing",
-                         "logs: &lt;/script&gt;&lt;!--&lt;img src=x "
-                         "onerror=\"document.title='run'\"&gt;'&amp;amp;\\xff",
                          "bugs: 5\n",
                          "short sum: wrong, known, flaky\n",
                          "ballot is wrong: wrong, fixed, not reduced\n",
@@ -61,6 +59,8 @@ START_TEST(the_page_shows_the_database) {
                          "text=SHUF: shuffle is wrong\n"};
   for (size_t i = 0; i < LW_COUNT(facts); i++)
     assert_contains(seen, facts[i]);
+  assert_contains(seen, "logs: &lt;/script&gt;&lt;!--&lt;img src=x "
+                        "onerror=\"document.title='run'\"&gt;'&amp;amp;\\xff");
 }
 
 START_TEST(an_empty_database_has_a_page) {

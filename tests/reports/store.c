@@ -99,7 +99,8 @@ START_TEST(a_campaign_can_be_resumed) {
   ck_assert_str_eq(rows->device.name, "A");
   lw_campaign_rows_free(rows, count);
   assert_stored(store, lw_store_done(store, row.id, &ranges, &count) && count == 2);
-  ck_assert_mem_eq(ranges, ((struct lw_range[]){{0, 48}, {64, 80}}), 2 * sizeof *ranges);
+  ck_assert(!ranges[0].first && ranges[0].end == 48 && ranges[1].first == 64 &&
+            ranges[1].end == 80);
   assert_stored(store, lw_store_coverage(store, row.id, &covered, &count) && count == 1);
   ck_assert(covered->count == 10 && covered->fn == class.fn && covered->shape == class.shape);
   ck_assert_str_eq(rows_of("a.db", "SELECT seed FROM campaigns"), "18446744073709551615");
