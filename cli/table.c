@@ -9,7 +9,7 @@
 
 enum {
   MEASURED_ROWS = 1000, /* are held back to choose the columns' widths */
-  WIDEST = 100,         /* a longer cell juts out */
+  WIDEST = 160,         /* a longer cell juts out */
 };
 
 struct column {
