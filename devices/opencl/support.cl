@@ -4,12 +4,9 @@
 static $T $=group_prefix($T x, uint count, local $T *scratch, uint id, uint size) {
   scratch[id] = x;
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (uint gap = 1; gap < size; gap *= 2) {
-    if (id >= gap) x = $($f $t, scratch[id - gap], x);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    scratch[id] = x;
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
+  if (id == 0)
+    for (uint i = 1; i < size; i++) scratch[i] = $($f $t, scratch[i - 1], scratch[i]);
+  barrier(CLK_LOCAL_MEM_FENCE);
   x = count ? scratch[count - 1] : $i;
   barrier(CLK_LOCAL_MEM_FENCE);
   return x;
