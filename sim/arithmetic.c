@@ -88,17 +88,40 @@ LW_VECTORISED static void compute_integers(const struct lw_moment *moment, enum 
   }
 }
 
-static void divide(const struct lw_moment *moment) {
+/* For numbers below 2^32, in doubles, since no instruction set divides vectors of integers.
+ * Adding 2^52 turns a whole number into the low bits of a double, and rounds any other to one. */
+LW_INLINE uint64_t narrow_quotient(uint64_t a, uint64_t b) {
+  const uint64_t offset = UINT64_C(0x433) << 52;
+  double dividend = lw_real(LW_F64, offset | a) - 0x1p52;
+  double divisor = lw_real(LW_F64, offset | b) - 0x1p52;
+  union {
+    double real;
+    uint64_t bits;
+  } nearest = {dividend / divisor + 0x1p52};
+  uint64_t quotient = nearest.bits & UINT32_MAX;
+  return quotient - ((int64_t)(quotient * b) > (int64_t)a);
+}
+
+LW_VECTORISED static void divide(const struct lw_moment *moment) {
+  bool remainder = moment->step->op == LW_OP_REM;
   lw_require_known(moment, &moment->operand[1], moment->active, "a divisor");
   for (unsigned item = 0; item < moment->machine->lanes; item++) {
     const uint64_t *a = lw_at(&moment->operand[0], 0, item);
     const uint64_t *b = lw_at(&moment->operand[1], 0, item);
     uint64_t *to = lw_at(&moment->result, 0, item);
-    LW_EACH_IN(t, moment->active[item]) {
-      if (b[t] == 0)
-        lw_complain_of(moment, LW_HAZARD_OPERAND, item, "the divisor is zero");
-      else
-        to[t] = moment->step->op == LW_OP_DIV ? a[t] / b[t] : a[t] % b[t];
+    lw_trials divisible = lw_nonzero(b);
+    if (moment->active[item] & ~divisible)
+      lw_complain_of(moment, LW_HAZARD_OPERAND, item, "the divisor is zero");
+    if (moment->step->type.scalar == LW_U64) {
+      LW_EACH_IN(t, divisible)
+        to[t] = a[t] / b[t];
+    } else {
+      LW_EACH_TRIAL(t)
+        to[t] = narrow_quotient(a[t] & UINT32_MAX, b[t] & UINT32_MAX);
+    }
+    if (remainder) {
+      LW_EACH_TRIAL(t)
+        to[t] = a[t] - to[t] * b[t];
     }
   }
 }
@@ -264,4 +287,8 @@ void lw_execute_arithmetic(struct lw_moment *moment) {
     compute_integers(moment, to.scalar);
   if (step->op == LW_OP_CONVERT && to.scalar == LW_MASK)
     copy_row(moment, 1, &operand[1], 0);
+  if (step->op == LW_OP_CONVERT && step->type.scalar == LW_MASK &&
+      moment->machine->dialect->junk_high_bits &&
+      moment->machine->mapping.width < lw_bits(to.scalar))
+    memset(moment->result.known, 0, moment->machine->lanes * sizeof(lw_trials));
 }

@@ -300,7 +300,7 @@ static void run_group(struct lw_machine *machine) {
   lw_start_clock(machine);
   lw_start_arrays(machine);
   lw_load_inputs(machine);
-  run_block(machine, 0, machine->c->step_count, active, &(struct loop){0});
+  run_block(machine, 0, machine->c->step_count, active, &(struct loop){active, active, 0});
   if (!stopped(machine))
     lw_settle_arrays(machine, machine->trials,
                      machine->group + 1 == machine->c->groups ? LW_DEVICE : LW_SHARED);

@@ -140,18 +140,18 @@ enum lw_state lw_resolve_cell(const struct lw_moment *moment, struct lw_pending 
   return choice->state;
 }
 
-LW_INLINE void load(const struct access *access) {
-  struct lw_moment *moment = access->moment;
-  lw_trials trial = LW_BIT(access->at.trial);
-  order_access(access, LW_ACCESS_READ);
-  if (access->cell->state != LW_CELL_EXACT) {
-    note_unset(access);
-    enum lw_state state = lw_resolve_cell(moment, access->at, access->row, access->item);
-    moment->result.known[access->item] &= state == LW_UNSPECIFIED ? ~trial : LW_ALL_TRIALS;
-    moment->machine->chosen[access->item] |= state == LW_CHOSEN ? trial : 0;
-    moment->machine->bounded[access->item] |= state == LW_BOUNDED ? trial : 0;
+static void load(struct access access) {
+  struct lw_moment *moment = access.moment;
+  lw_trials trial = LW_BIT(access.at.trial);
+  order_access(&access, LW_ACCESS_READ);
+  if (access.cell->state != LW_CELL_EXACT) {
+    note_unset(&access);
+    enum lw_state state = lw_resolve_cell(moment, access.at, access.row, access.item);
+    moment->result.known[access.item] &= state == LW_UNSPECIFIED ? ~trial : LW_ALL_TRIALS;
+    moment->machine->chosen[access.item] |= state == LW_CHOSEN ? trial : 0;
+    moment->machine->bounded[access.item] |= state == LW_BOUNDED ? trial : 0;
   }
-  *own_result(access) = access->cell->bits;
+  *own_result(&access) = access.cell->bits;
 }
 
 LW_INLINE struct lw_event event_of(const struct access *access) {
@@ -169,34 +169,34 @@ LW_INLINE struct lw_event event_of(const struct access *access) {
       .old_in_order = access->cell->bits};
 }
 
-LW_INLINE void store(const struct access *access) {
-  struct lw_machine *machine = access->moment->machine;
-  struct lw_cell *cell = access->cell;
-  struct lw_event event = event_of(access);
-  bool collides = is_concurrent(access, LW_ACCESS_WRITE);
+static void store(struct access access) {
+  struct lw_machine *machine = access.moment->machine;
+  struct lw_cell *cell = access.cell;
+  struct lw_event event = event_of(&access);
+  bool collides = is_concurrent(&access, LW_ACCESS_WRITE);
   if (collides && !(machine->dialect->colliding_stores && cell->writer == event.step + 1))
-    complain_of_race(*access, LW_ACCESS_WRITE, LW_ACCESS_WRITE);
-  order_access(access, LW_ACCESS_WRITE);
+    complain_of_race(access, LW_ACCESS_WRITE, LW_ACCESS_WRITE);
+  order_access(&access, LW_ACCESS_WRITE);
   if (collides) {
-    lw_add_event(machine->memory, access->at, event);
+    lw_add_event(machine->memory, access.at, event);
   } else {
     if (cell->state == LW_CELL_PENDING)
-      lw_settle_cell(machine, access->at);
+      lw_settle_cell(machine, access.at);
     cell->state = event.known ? LW_CELL_EXACT : LW_CELL_UNSPECIFIED;
   }
   cell->bits = event.operand;
   cell->writer = event.step + 1;
 }
 
-LW_INLINE void update(const struct access *access) {
-  struct lw_moment *moment = access->moment;
+static void update(struct access access) {
+  struct lw_moment *moment = access.moment;
   struct lw_machine *machine = moment->machine;
-  struct lw_cell *cell = access->cell;
-  order_access(access, LW_ACCESS_ATOMIC);
-  note_unset(access);
+  struct lw_cell *cell = access.cell;
+  order_access(&access, LW_ACCESS_ATOMIC);
+  note_unset(&access);
   if (cell->state == LW_CELL_PENDING && machine->c->steps[cell->writer - 1].op != LW_OP_ATOMIC)
-    lw_settle_cell(machine, access->at);
-  struct lw_event event = event_of(access);
+    lw_settle_cell(machine, access.at);
+  struct lw_event event = event_of(&access);
   uint8_t start = cell->state == LW_CELL_PENDING ? cell->state_before : cell->state;
   bool dependable = start == LW_CELL_EXACT || (start == LW_CELL_OPEN && !machine->watcher.choose);
 
@@ -204,11 +204,11 @@ LW_INLINE void update(const struct access *access) {
   lw_start_choice(&choice, moment->step->type.scalar);
   choice.state = dependable ? LW_CHOSEN : LW_UNSPECIFIED;
   choice.anything = true;
-  *own_result(access) = cell->bits;
-  lw_choose(moment, 0, access->item, access->at.trial, &choice);
-  event.old = *own_result(access);
+  *own_result(&access) = cell->bits;
+  lw_choose(moment, 0, access.item, access.at.trial, &choice);
+  event.old = *own_result(&access);
   event.followed = moment->followed && dependable;
-  lw_add_event(machine->memory, access->at, event);
+  lw_add_event(machine->memory, access.at, event);
 
   cell->bits = lw_apply_atomic(machine, &event, cell->bits, &choice);
   cell->writer = event.step + 1;
@@ -216,50 +216,63 @@ LW_INLINE void update(const struct access *access) {
     cell->state_before = LW_CELL_UNSPECIFIED;
 }
 
-/* Turns a byte offset into an index, and checks the access's cells. */
-static bool locate(const struct lw_moment *moment, unsigned item, size_t size, uint64_t *index) {
-  const struct lw_step *step = moment->step;
-  if (lw_has(step->op, LW_BYTE_OFFSET)) {
-    unsigned bytes = lw_bytes(step->type.scalar);
-    unsigned alignment = step->alignment ? step->alignment : bytes;
-    if (*index & (alignment - 1)) {
-      lw_complain_of(moment, LW_HAZARD_MISALIGNED, item,
-                     "byte offset %" PRIu64 " is not a multiple of %u", *index, alignment);
-      return false;
-    }
-    *index >>= __builtin_ctz(bytes);
-  }
-  if (*index + step->type.length > size) {
+static void __attribute__((cold))
+complain_of_address(const struct lw_moment *moment, unsigned item, uint64_t address,
+                    unsigned alignment, unsigned shift) {
+  size_t size = moment->machine->memory->sizes[moment->step->operand[0].variable];
+  if (address % alignment)
+    lw_complain_of(moment, LW_HAZARD_MISALIGNED, item,
+                   "byte offset %" PRIu64 " is not a multiple of %u", address, alignment);
+  else
     lw_complain_of(moment, LW_HAZARD_OUT_OF_RANGE, item, "%s has %zu cells, so no cell %" PRIu64,
-                   array_name(moment), size, LW_MAX(*index, size));
+                   array_name(moment), size, LW_MAX(address >> shift, size));
+}
+
+/* Most plain accesses meet an exact cell that nobody has written since the last barrier. This does
+ * those, and returns false for the rest. `bits` is what to store, or where to load. */
+LW_INLINE bool access_at_ease(const struct access *access, enum lw_access kind, uint64_t *bits,
+                              bool known) {
+  const struct lw_machine *machine = access->moment->machine;
+  struct lw_cell *cell = access->cell;
+  lw_stamp *stamps = cell->stamps;
+  lw_stamp latest = LW_MAX(stamps[LW_ACCESS_WRITE], stamps[LW_ACCESS_ATOMIC]);
+  if (kind == LW_ACCESS_WRITE)
+    latest = LW_MAX(latest, stamps[LW_ACCESS_READ]);
+  if (kind == LW_ACCESS_ATOMIC || !known || cell->state != LW_CELL_EXACT ||
+      latest >= machine->clock->past[access->at.trial])
     return false;
+  stamps[kind] = lw_restamp(machine, stamps[kind], access->item, access->at.trial);
+  if (kind == LW_ACCESS_READ) {
+    *bits = cell->bits;
+  } else {
+    cell->bits = *bits;
+    cell->writer = access->moment->index + 1;
   }
   return true;
 }
 
-LW_INLINE void access_all(struct lw_moment *moment, enum lw_access kind) {
-  const struct lw_memory *memory = moment->machine->memory;
-  lw_ref array = moment->step->operand[0].variable;
-  unsigned rows = moment->step->type.length;
-  struct lw_cell *cells = memory->cells[array];
-  size_t size = memory->sizes[array];
-  bool in_bytes = lw_has(moment->step->op, LW_BYTE_OFFSET);
+LW_INLINE void access_row(struct lw_moment *moment, enum lw_access kind, unsigned row) {
+  const struct lw_step *step = moment->step;
+  lw_ref array = step->operand[0].variable;
+  struct lw_cell *cells = moment->machine->memory->cells[array];
+  size_t size = moment->machine->memory->sizes[array];
+  unsigned unit = lw_has(step->op, LW_BYTE_OFFSET) ? lw_bytes(step->type.scalar) : 1;
+  unsigned alignment = step->alignment ? step->alignment : unit;
+  unsigned shift = __builtin_ctz(unit);
+  const struct lw_value *value = kind == LW_ACCESS_READ ? &moment->result : &moment->operand[2];
   for (unsigned item = 0; item < moment->machine->lanes; item++) {
-    const uint64_t *indices = lw_at(&moment->operand[1], 0, item);
+    const uint64_t *addresses = lw_at(&moment->operand[1], 0, item);
+    uint64_t *bits = lw_at(value, row, item);
+    lw_trials known = kind == LW_ACCESS_READ ? LW_ALL_TRIALS : value->known[item];
     LW_EACH_IN(t, moment->enabled[item]) {
-      uint64_t index = indices[t];
-      if ((in_bytes || index + rows > size) && !locate(moment, item, size, &index))
+      uint64_t index = (addresses[t] >> shift) + row;
+      if (index >= size || addresses[t] & (alignment - 1)) {
+        complain_of_address(moment, item, addresses[t], alignment, shift);
         continue;
-      for (unsigned row = 0; row < rows; row++) {
-        struct access access = {
-            moment, {array, index + row, t}, cells + t * size + index + row, item, row};
-        if (kind == LW_ACCESS_READ)
-          load(&access);
-        else if (kind == LW_ACCESS_WRITE)
-          store(&access);
-        else
-          update(&access);
       }
+      const struct access access = {moment, {array, index, t}, cells + t * size + index, item, row};
+      if (!access_at_ease(&access, kind, bits + t, lw_member(known, t)))
+        (kind == LW_ACCESS_READ ? load : kind == LW_ACCESS_WRITE ? store : update)(access);
     }
   }
 }
@@ -282,12 +295,14 @@ void lw_execute_memory(struct lw_moment *moment) {
     return;
   if (lw_has(op, LW_READS))
     start_result(moment);
-  if (op == LW_OP_ATOMIC)
-    access_all(moment, LW_ACCESS_ATOMIC);
-  else if (lw_has(op, LW_READS))
-    access_all(moment, LW_ACCESS_READ);
-  else
-    access_all(moment, LW_ACCESS_WRITE);
+  for (unsigned row = 0; row < moment->step->type.length; row++) {
+    if (op == LW_OP_ATOMIC)
+      access_row(moment, LW_ACCESS_ATOMIC, row);
+    else if (lw_has(op, LW_READS))
+      access_row(moment, LW_ACCESS_READ, row);
+    else
+      access_row(moment, LW_ACCESS_WRITE, row);
+  }
 }
 
 void lw_execute_barrier(struct lw_moment *moment) {

@@ -74,50 +74,66 @@ static void read_stray(const struct lw_moment *moment, const struct lw_team *tea
                    lw_ops[moment->step->op].name, source < team->count ? "inactive" : "not there");
 }
 
-/* Reads one source in every trial, or one in each, and returns the trials in which that is active.
- */
-LW_INLINE lw_trials read_sources(const struct lw_moment *moment, const struct lw_team *team,
-                                 unsigned item, const uint64_t *sources, bool same_in_all) {
-  unsigned ghost = moment->machine->lanes;
-  unsigned rows = lw_rows(moment->step->type);
-  struct lw_value result = moment->result;
-  lw_trials present = 0;
-  lw_trials known = 0;
-  for (unsigned t = 0; t < (same_in_all ? 1 : LW_TRIALS); t++) {
-    lw_trials trials = same_in_all ? LW_ALL_TRIALS : LW_BIT(t);
-    const struct lw_value *from = &moment->operand[sources[t] / FILL * 2];
-    unsigned lane = sources[t] % FILL;
-    unsigned other = team->item[LW_MIN(lane, team->count - 1)];
-    other += (ghost - other) & -(unsigned)(lane >= team->count);
-    present |= trials & moment->active[other];
-    known |= trials & from->known[other];
-    for (unsigned row = 0; row < rows; row++)
-      memcpy(lw_at(&result, row, item) + t, lw_at(from, row, other) + t,
-             (same_in_all ? LW_TRIALS : 1) * sizeof(uint64_t));
+/* What a lane reads from one lane of the team. */
+struct source {
+  const uint64_t *bits;
+  uint32_t state; /* the trials in which that lane is active; above them, those also specified */
+};
+
+/* A table of one row of the operand and then of the fill, each ending with the ghost. */
+static void list_sources(const struct lw_moment *moment, const struct lw_team *team, unsigned row,
+                         struct source *sources) {
+  for (unsigned side = 0; side <= lw_present(moment->step->operand[2]); side++) {
+    const struct lw_value *from = &moment->operand[side ? 2 : 0];
+    for (unsigned lane = 0; lane <= team->count; lane++) {
+      unsigned item = lane < team->count ? team->item[lane] : moment->machine->lanes;
+      uint32_t active = moment->active[item];
+      *sources++ = (struct source){lw_at(from, row, item), active | (active & from->known[item])
+                                                                        << LW_TRIALS};
+    }
   }
-  result.known[item] = known & present;
-  return present;
+}
+
+/* Reads, in each trial, the source that it has picked. Returns their states. */
+LW_INLINE uint32_t read_sources(uint64_t *to, const struct source *sources, const uint64_t *picks) {
+  if (!lw_unlike(picks, picks[0])) {
+    memcpy(to, sources[picks[0]].bits, sizeof(uint64_t[LW_TRIALS]));
+    return sources[picks[0]].state;
+  }
+  uint32_t state = 0;
+#pragma GCC unroll 16
+  for (unsigned t = 0; t < LW_TRIALS; t++) {
+    to[t] = sources[picks[t]].bits[t];
+    state |= sources[picks[t]].state & (LW_BIT(t) | LW_BIT(t + LW_TRIALS));
+  }
+  return state;
 }
 
 LW_INLINE void move_lanes(const struct lw_moment *moment, struct rule rule, enum lw_op op,
                           bool binary, const struct lw_team *team) {
   bool strays_matter =
       moment->step->op == LW_OP_BROADCAST || moment->machine->dialect->active_source;
+  int64_t count = team->count;
+  struct source sources[2 * (LW_MAX_LANES + 1)];
   rule.op = op;
-  for (unsigned lane = 0; lane < team->count; lane++) {
-    unsigned item = team->item[lane];
-    if (!moment->active[item])
-      continue;
-    const uint64_t *operand = lw_at(&moment->operand[1], 0, item);
-    int64_t base = lane - modulo(lane, rule.segment, binary);
-    uint64_t sources[LW_TRIALS];
-    LW_EACH_TRIAL(t) /* an inactive trial's operand may be anything */
-      sources[t] = source_of(rule, binary, lane, base, (uint32_t)operand[t]);
-    lw_trials present = lw_unlike(sources, sources[0])
-                            ? read_sources(moment, team, item, sources, false)
-                            : read_sources(moment, team, item, sources, true);
-    LW_EACH_IN(t, strays_matter ? moment->active[item] & ~present : 0)
-      read_stray(moment, team, item, sources[t] % FILL, t);
+  for (unsigned row = 0; row < lw_rows(moment->step->type); row++) {
+    list_sources(moment, team, row, sources);
+    for (unsigned lane = 0; lane < count; lane++) {
+      unsigned item = team->item[lane];
+      if (!moment->active[item])
+        continue;
+      const uint64_t *operand = lw_at(&moment->operand[1], 0, item);
+      int64_t base = lane - modulo(lane, rule.segment, binary);
+      uint64_t picks[LW_TRIALS];
+      LW_EACH_TRIAL(t) { /* an inactive trial's operand may be anything */
+        int64_t source = source_of(rule, binary, lane, base, operand[t] & UINT32_MAX);
+        picks[t] = LW_MIN(source & NOWHERE, count) + (source >= FILL ? count + 1 : 0);
+      }
+      uint32_t state = read_sources(lw_at(&moment->result, row, item), sources, picks);
+      moment->result.known[item] = state >> LW_TRIALS;
+      LW_EACH_IN(t, strays_matter ? moment->active[item] & ~state : 0)
+        read_stray(moment, team, item, picks[t] % (count + 1), t);
+    }
   }
 }
 

@@ -55,8 +55,11 @@ void lw_note_exit(const struct lw_moment *moment) {
   for (unsigned item = 0; item < machine->lanes; item++) {
     clock->exits |= moment->active[item];
     machine->present[item] &= ~moment->active[item];
-    LW_EACH_IN(t, moment->active[item])
-      clock->exited[item][t] = clock->group_barrier[t];
+    const uint32_t *subgroup_barrier = clock->subgroup_barrier[machine->mapping.subgroup[item]];
+    LW_EACH_IN(t, moment->active[item]) {
+      clock->exited[item][0][t] = clock->group_barrier[t];
+      clock->exited[item][1][t] = LW_MAX(clock->group_barrier[t], subgroup_barrier[t]);
+    }
   }
 }
 

@@ -21,7 +21,8 @@ struct lw_clock {
   lw_stamp past[LW_TRIALS]; /* the stamps below this are ordered before every lane's next access */
   uint32_t group_barrier[LW_TRIALS];
   uint32_t (*subgroup_barrier)[LW_TRIALS];
-  uint32_t (*exited)[LW_TRIALS]; /* by item: the epoch after its last barrier, if it has exited */
+  /* By item that has exited: its last barrier with the group [0], and with its subgroup [1]. */
+  uint32_t (*exited)[2][LW_TRIALS];
 };
 
 struct lw_clock *lw_clock_new(unsigned lanes);
@@ -43,14 +44,17 @@ LW_INLINE bool lw_in_subgroup_of(const struct lw_machine *machine, lw_stamp stam
   return lw_who(stamp) != LW_MANY && subgroup[lw_who(stamp) % LW_SEVERAL] == subgroup[item];
 }
 
-/* No later barrier can order these: another group's accesses, and the last of a lane that exited.
- */
-LW_INLINE bool lw_is_stranded(const struct lw_machine *machine, lw_stamp stamp, unsigned trial) {
+/* No later barrier can order these for `item`: another group's accesses, and those that a lane made
+ * between its last barrier with `item` and its exit. */
+LW_INLINE bool lw_is_stranded(const struct lw_machine *machine, lw_stamp stamp, unsigned item,
+                              unsigned trial) {
   const struct lw_clock *clock = machine->clock;
   unsigned lane = lw_who(stamp);
-  return lw_epoch(stamp) < clock->group_start ||
-         (lane < LW_SEVERAL && !lw_member(machine->present[lane], trial) &&
-          lw_epoch(stamp) >= clock->exited[lane][trial]);
+  if (lw_epoch(stamp) < clock->group_start)
+    return true;
+  if (lane >= LW_SEVERAL || lw_member(machine->present[lane], trial))
+    return false;
+  return lw_epoch(stamp) >= clock->exited[lane][lw_in_subgroup_of(machine, stamp, item)][trial];
 }
 
 /* Whether the stamped accesses may happen at the same time as one that `item` makes now. */
@@ -60,7 +64,7 @@ LW_INLINE bool lw_is_concurrent(const struct lw_machine *machine, lw_stamp stamp
   uint32_t epoch = lw_epoch(stamp);
   if (stamp < clock->past[trial])
     return false;
-  if (lw_is_stranded(machine, stamp, trial))
+  if (lw_is_stranded(machine, stamp, item, trial))
     return true;
   if (lw_who(stamp) == item || epoch < clock->group_barrier[trial])
     return false;
@@ -74,7 +78,7 @@ LW_INLINE lw_stamp lw_restamp(const struct lw_machine *machine, lw_stamp stamp, 
   lw_stamp now = machine->clock->now << LW_WHO_BITS;
   if (!lw_is_concurrent(machine, stamp, item, trial))
     return now | item;
-  if (lw_is_stranded(machine, stamp, trial))
+  if (lw_is_stranded(machine, stamp, item, trial))
     return stamp;
   return now | (lw_in_subgroup_of(machine, stamp, item) ? LW_SEVERAL + item : LW_MANY);
 }

@@ -71,50 +71,75 @@ static wide_mask window_of(enum lw_op op, unsigned lane, unsigned width) {
                                     : lanes_below(width);
 }
 
-/* False if the answer is unspecified. */
-LW_INLINE bool query(const struct lw_moment *moment, unsigned item, uint64_t low, uint64_t high,
-                     uint64_t index, uint64_t *answer) {
-  const struct lw_machine *machine = moment->machine;
-  switch (moment->step->op) {
-  case LW_OP_BALLOT_LSB:
-  case LW_OP_BALLOT_MSB:
-    if (!(low | high))
-      *answer = machine->mapping.width;
-    else if (moment->step->op == LW_OP_BALLOT_LSB)
-      *answer = low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high);
-    else
-      *answer = high ? 127 - __builtin_clzll(high) : 63 - __builtin_clzll(low);
-    return (low | high) || machine->dialect->empty_find_width;
-  case LW_OP_BALLOT_BIT:
-    *answer = ((index < 64 ? low : high) >> (index % 64)) & 1;
-    return index < lw_subgroup_of(machine, item)->count;
-  default: /* the counts; inverse_ballot counts one bit */
-    *answer = __builtin_popcountll(low) + __builtin_popcountll(high);
-    return true;
+/* One lane's query, in every trial. `window` has the bits of the mask that it looks at. */
+struct query {
+  const uint64_t *low;
+  const uint64_t *high;
+  uint64_t window[2];
+  uint64_t *answer;
+};
+
+LW_INLINE uint64_t bits_set(uint64_t bits) {
+  bits -= (bits >> 1) & 0x5555555555555555;
+  bits = (bits & 0x3333333333333333) + ((bits >> 2) & 0x3333333333333333);
+  bits = (bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f;
+  bits += bits >> 8;
+  bits += bits >> 16;
+  return (bits + (bits >> 32)) & 0x7f;
+}
+
+/* These return the trials in which the answer is specified. */
+LW_INLINE lw_trials test_bit(struct query query, const uint64_t *index, uint64_t size) {
+  uint64_t inside[LW_TRIALS];
+  LW_EACH_TRIAL(t) {
+    query.answer[t] = (lw_pick(index[t], 6, query.high[t], query.low[t]) >> (index[t] % 64)) & 1;
+    inside[t] = index[t] < size;
   }
+  return lw_nonzero(inside);
+}
+
+LW_INLINE lw_trials find_bit(struct query query, const struct lw_moment *moment, lw_trials active) {
+  lw_trials found = 0;
+  LW_EACH_IN(t, active) {
+    uint64_t low = query.low[t] & query.window[0];
+    uint64_t high = query.high[t] & query.window[1];
+    found |= ((low | high) != 0) << t;
+    if (!(low | high))
+      query.answer[t] = moment->machine->mapping.width;
+    else if (moment->step->op == LW_OP_BALLOT_LSB)
+      query.answer[t] = low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high);
+    else
+      query.answer[t] = high ? 127 - __builtin_clzll(high) : 63 - __builtin_clzll(low);
+  }
+  return moment->machine->dialect->empty_find_width ? LW_ALL_TRIALS : found;
 }
 
 LW_VECTORISED void lw_execute_query(struct lw_moment *moment) {
   const struct lw_machine *machine = moment->machine;
   const struct lw_value *operand = moment->operand;
+  enum lw_op op = moment->step->op;
   unsigned width = machine->mapping.width;
-  if (moment->step->op == LW_OP_INVERSE_BALLOT && width <= LW_MAX_WIDTH &&
-      machine->dialect->uniform_source &&
+  if (op == LW_OP_INVERSE_BALLOT && width <= LW_MAX_WIDTH && machine->dialect->uniform_source &&
       lw_require_known(moment, &operand[0], moment->active, "a mask that must be uniform"))
     for (unsigned subgroup = 0; subgroup < machine->subgroup_count; subgroup++)
       lw_require_uniform(moment, &operand[0], 2, &machine->subgroups[subgroup]);
 
   for (unsigned item = 0; item < machine->lanes; item++) {
-    wide_mask window = window_of(moment->step->op, machine->mapping.lane[item], width);
-    const uint64_t *low = lw_at(&operand[0], 0, item);
-    const uint64_t *high = lw_at(&operand[0], 1, item);
-    const uint64_t *index = lw_at(&operand[1], 0, item);
-    uint64_t *to = lw_at(&moment->result, 0, item);
+    wide_mask window = window_of(op, machine->mapping.lane[item], width);
+    struct query query = {lw_at(&operand[0], 0, item),
+                          lw_at(&operand[0], 1, item),
+                          {window, window >> 64},
+                          lw_at(&moment->result, 0, item)};
     lw_trials known = width <= LW_MAX_WIDTH ? operand[0].known[item] & operand[1].known[item] : 0;
-    LW_EACH_IN(t, moment->active[item] & known)
-      if (!query(moment, item, low[t] & (uint64_t)window, high[t] & (uint64_t)(window >> 64),
-                 index[t], &to[t]))
-        known &= ~LW_BIT(t);
+    if (op == LW_OP_BALLOT_BIT) {
+      known &= test_bit(query, lw_at(&operand[1], 0, item), lw_subgroup_of(machine, item)->count);
+    } else if (op == LW_OP_BALLOT_LSB || op == LW_OP_BALLOT_MSB) {
+      known &= find_bit(query, moment, moment->active[item]);
+    } else { /* the counts; inverse_ballot counts one bit */
+      LW_EACH_TRIAL(t)
+        query.answer[t] =
+            bits_set(query.low[t] & query.window[0]) + bits_set(query.high[t] & query.window[1]);
+    }
     moment->result.known[item] = known;
   }
 }

@@ -23,11 +23,11 @@ bool lw_is_dependable(const struct lw_arithmetic *arithmetic, uint64_t bits) {
 }
 
 /* The sign of (the true sum or product) - `rounded`, for finite operands. */
-static double rounding_error(bool product, double a, double b, double rounded) {
+static long double rounding_error(bool product, double a, double b, double rounded) {
   if (isinf(rounded))
     return -rounded;
   if (product)
-    return fma(a, b, -rounded);
+    return fmal(a, b, -rounded); /* a double would underflow */
   double sum = a + b;
   double b_part = sum - a;
   return (sum - rounded) + ((a - (sum - b_part)) + (b - b_part));
@@ -46,7 +46,7 @@ static uint64_t round_once(const struct lw_arithmetic *arithmetic, bool product,
   }
   lw_admit(choice, bits);
   if (!arithmetic->nearest_even && isfinite(a) && isfinite(b)) {
-    double error = rounding_error(product, a, b, rounded);
+    long double error = rounding_error(product, a, b, rounded);
     if (error != 0)
       lw_admit(choice, (error < 0) == (bool)signbit(rounded) ? bits + 1 : bits - 1);
   }

@@ -86,6 +86,7 @@ struct history {
   bool followed;
   bool one_lane;
   bool identical;
+  bool in_order; /* each read what it would have, had the lanes taken turns */
 };
 
 static const struct lw_event *earlier(const struct history *history, const struct lw_event *event) {
@@ -101,11 +102,12 @@ static struct history history_of(struct lw_machine *machine, const struct lw_cel
   const struct lw_step *step = &machine->c->steps[last->step];
   struct history history = {
       .machine = machine, .step = step, .last = last, .scalar = step->type.scalar};
-  history.known = history.followed = history.one_lane = history.identical = true;
+  history.known = history.followed = history.one_lane = history.identical = history.in_order = true;
   for (const struct lw_event *event = last; event; event = earlier(&history, event)) {
     history.first = event->old_in_order;
     history.count++;
     history.fns |= LW_BIT(fn_of(&history, event));
+    history.in_order &= event->old == event->old_in_order;
     history.known &= event->known;
     history.followed &= event->followed;
     history.one_lane &= event->item == last->item && event->run == last->run;
@@ -141,6 +143,9 @@ static unsigned successors(const struct history *history, const struct lw_event 
 /* The device told what each event read, so the watcher can look for an order. */
 static void settle_followed(const struct history *history, struct lw_pending at, uint64_t *bits,
                             struct lw_choice *choice) {
+  if (history->in_order && !lw_is(history->scalar, LW_FLOATS) &&
+      !history->machine->dialect->weak_cas)
+    return;
   size_t most = lw_is(history->scalar, LW_FLOATS) ? LW_FEW : 2;
   uint64_t *next = lw_resize(NULL, history->count * most, sizeof *next);
   struct lw_update *updates = lw_resize(NULL, history->count, sizeof *updates);
