@@ -85,6 +85,9 @@ static int evaluate(struct evaluation *evaluation, FILE *from) {
   if (!answered)
     return LW_EXIT_USAGE;
   const size_t *found = evaluation->found;
+  if (!(found[LW_FOUND_LEGAL] + found[LW_FOUND_ILLEGAL] + found[LW_FOUND_UNDEFINED] +
+        found[LW_FOUND_NONE]))
+    lw_complain(LW_EXIT_DONE, "%s: warning: there are no observations", evaluation->path);
   if (!evaluation->json)
     printf("%zu legal, %zu illegal, %zu undefined, %zu with nothing observed\n",
            found[LW_FOUND_LEGAL], found[LW_FOUND_ILLEGAL], found[LW_FOUND_UNDEFINED],

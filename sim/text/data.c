@@ -149,7 +149,7 @@ static bool parse_extents(struct lw_parser *parser, struct lw_variable *array) {
     return lw_refuse(cursor, "an array holds bools or numbers, not %s",
                      lw_type_name(array->type).text);
   if (!lw_accept(cursor, "["))
-    return lw_expected(cursor, "the array's size, such as [64],");
+    return lw_expected(cursor, "an array's size (such as [64])");
   do {
     if (array->rank == LW_MAX_RANK)
       return lw_refuse(cursor, "an array has at most %d dimensions", LW_MAX_RANK);

@@ -13,7 +13,7 @@ static bool parse_version(struct lw_cursor *cursor) {
     return lw_fail(cursor->error, 1, "the file is empty; a case starts with 'lanewise %d'",
                    LW_CASE_VERSION);
   if (!lw_accept(cursor, "lanewise"))
-    return lw_expected(cursor, "a case, which starts with 'lanewise 1',");
+    return lw_expected(cursor, "a case that starts with 'lanewise 1'");
   if (!lw_read_count(cursor, "a version", 1, UINT32_MAX, &version))
     return false;
   if (version > LW_CASE_VERSION)

@@ -37,6 +37,7 @@ START_TEST(a_malformed_one_ends_it) {
 
 START_TEST(what_cannot_be_read_is_bad_input) {
   assert_contains(shell("lanewise eval /dev/zero")->err, "/dev/zero:1: an observation has at most");
+  assert_contains(shell("lanewise eval /dev/null")->err, "there are no observations");
   assert_status(shell("lanewise eval missing.jsonl"), 2);
   assert_status(shell("lanewise eval ."), 2);
   assert_status(shell("lanewise eval"), 2);

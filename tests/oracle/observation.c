@@ -108,9 +108,10 @@ static void flip_bits(struct json_object *observation) {
     random = random * 6364136223846793005U + 1442695040888963407U;
     const char *key =
         round % 2 && length_of(observation, "observed_memory") ? "observed_memory" : "observed";
-    size_t index = (random >> 32) % LW_MAX(length_of(observation, key), 1);
+    size_t length = length_of(observation, key);
+    size_t index = length ? (random >> 32) % length : 0;
     unsigned bit = vote ? 0 : (random >> 20) % (mask ? 64 : lw_bits(type.scalar) - float_math);
-    if (!length_of(observation, key) || !has_value(observation, key, index))
+    if (!length || !has_value(observation, key, index))
       continue;
     bool free_lane = strcmp(key, "observed") == 0 && !has_value(answer, "expected", index);
     bool wins = says(observation, "op", "scatter") && picks_another_winner(observation, index, bit);
