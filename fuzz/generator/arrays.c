@@ -16,9 +16,12 @@ static bool follows(struct lw_phase earlier, struct lw_phase later) {
   return earlier.use == LW_IDLE || (same_phase(earlier, later) && later.use != LW_CLOSED);
 }
 
-/* No barrier orders other groups, nor a lane that has exited. */
+/* No barrier orders other groups, nor a lane that has exited. Where there are several groups, the
+ * oracle takes all of a launch's atomics on a global cell as one set. */
 static struct lw_phase after_barrier(const struct lw_builder *b, const struct lw_array *array) {
-  if (array->common || (b->now.left && array->phase.use <= LW_READ_ONLY))
+  bool global = b->c->variables[array->variable].storage != LW_SHARED && b->c->groups > 1;
+  bool atomic = array->phase.use == LW_WATCHED || array->phase.use == LW_BLIND;
+  if (array->common || (global && atomic) || (b->now.left && array->phase.use <= LW_READ_ONLY))
     return either(array->phase, array->lasting);
   return b->now.left ? (struct lw_phase){.use = LW_CLOSED} : array->lasting;
 }

@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+/* A CPU's compiler copies the code after each barrier that may be skipped, so that each doubles its
+ * work. */
+enum { CPU_NESTED_WAITS = 3 };
+
 bool lw_try_statement(struct lw_builder *b, void (*statement)(struct lw_builder *, unsigned),
                       unsigned quota) {
   if (b->failed)
@@ -27,10 +31,11 @@ bool lw_require(struct lw_builder *b, bool condition) {
 }
 
 bool lw_can(const struct lw_builder *b, enum lw_op op, enum lw_scalar scalar) {
-  return lw_offers(b->repertoire, (struct lw_form){.op = op,
-                                                   .scope = lw_default_scope(op),
-                                                   .type = lw_scalar_type(scalar),
-                                                   .divergent = lw_static_flow(b) == LW_VARYING});
+  struct lw_form form = {.op = op,
+                         .scope = lw_default_scope(op),
+                         .type = lw_scalar_type(scalar),
+                         .divergent = lw_static_flow(b) == LW_VARYING};
+  return lw_mix_has(b->mix, form) && lw_offers(b->repertoire, form);
 }
 
 /* Names end in the variable's number, so each is new and none is a word of a language. */
@@ -59,10 +64,14 @@ void lw_put(struct lw_builder *b, struct lw_step step) {
   step.type = lw_step_type(b->c, &step);
   step.flow = lw_static_flow(b);
   struct lw_form form = lw_form_of(&repertoire->device, b->c, &step);
-  lw_require(b, has_its_lanes(b, &step) && lw_offers(repertoire, form));
+  lw_require(b, has_its_lanes(b, &step) && lw_mix_has(b->mix, form) && lw_offers(repertoire, form));
   bool stores =
       step.op == LW_OP_OBSERVE || (lw_has(step.op, LW_WRITES) && form.storage > LW_SHARED);
   lw_require(b, !(stores && b->now.frame.quiet));
+
+  bool nested = b->now.frame.depth || b->now.exits;
+  b->now.nested_waits += step.scope == LW_SCOPE_GROUP && nested;
+  lw_require(b, repertoire->device.gpu || b->now.nested_waits <= CPU_NESTED_WAITS);
 
   lw_add_step(b->c, step);
   b->now.work += b->now.frame.runs;

@@ -83,12 +83,15 @@ enum { LW_MAX_VISIBLE = 192, LW_MAX_ARRAYS = 12, LW_DIGESTS = 2 };
 struct lw_knowledge {
   struct lw_frame frame;
   enum lw_spread exit_flow; /* what lw_validate() makes of the exits so far, at the most */
+  bool exits;               /* there is one, taken or not */
   bool leaving;             /* lanes may now exit without the rest */
   bool left;                /* and some may have */
   unsigned tested;          /* collective and memory steps */
-  double results;           /* of those in one lane, as a guess */
-  double work;              /* the same for all steps */
-  unsigned input_bytes;     /* of one lane */
+  unsigned nested_waits; /* barriers and group collectives that control flow may skip or repeat */
+  double results;        /* of those in one lane, as a guess */
+  double work;           /* the same for all steps */
+  unsigned inputs;       /* variables that have them */
+  unsigned input_bytes;  /* of one lane */
   size_t shared_bytes;
   lw_ref digests[LW_DIGESTS]; /* sums of results: of up to 32 bits, and of 64 */
   lw_ref rotation;            /* the inputs that say which cells a lane owns */
@@ -109,6 +112,7 @@ struct lw_builder {
   unsigned lanes;
   unsigned width;          /* if it is known; else 0 */
   unsigned expected_width; /* never 0 */
+  unsigned quota;          /* the tested steps that the whole case aims for */
   bool failed;
   struct lw_knowledge now;
 };
@@ -122,7 +126,8 @@ bool lw_try_statement(struct lw_builder *b, void (*statement)(struct lw_builder 
 /* Fails the statement unless the condition holds, and returns the condition. */
 bool lw_require(struct lw_builder *b, bool condition);
 
-/* Whether the device has the operation here, in its usual spelling and at its default scope. */
+/* Whether the mix and the device have the operation here, in its usual spelling and at its default
+ * scope. */
 bool lw_can(const struct lw_builder *b, enum lw_op op, enum lw_scalar scalar);
 
 lw_ref lw_introduce(struct lw_builder *b, struct lw_variable variable, struct lw_facts facts);
@@ -169,7 +174,11 @@ static inline bool lw_whole_subgroup(const struct lw_builder *b) {
   return b->now.frame.truth != LW_VARYING && !b->now.left;
 }
 
-/* The most lanes that a subgroup can have. */
+/* The fewest lanes that a subgroup can have, and the most. */
+static inline unsigned lw_narrowest(const struct lw_builder *b) {
+  return b->dialect->fixed_mapping && b->width ? (b->lanes - 1) % b->width + 1 : 1;
+}
+
 static inline unsigned lw_widest(const struct lw_builder *b) {
   return b->width ? LW_MIN(b->width, b->lanes) : b->lanes;
 }
@@ -197,6 +206,9 @@ struct lw_operand lw_input(struct lw_builder *b, enum lw_storage storage, struct
 lw_ref lw_new_input(struct lw_builder *b, enum lw_storage storage, struct lw_type type,
                     struct lw_recipe recipe);
 
+/* A u32 below `limit` that comes from an input or a uniform. */
+struct lw_operand lw_input_below(struct lw_builder *b, enum lw_storage storage, unsigned limit);
+
 /* A recipe for values that are only moved. */
 struct lw_recipe lw_any_recipe(struct lw_builder *b, enum lw_scalar scalar);
 
@@ -219,6 +231,9 @@ struct lw_operand lw_data(struct lw_builder *b, struct lw_type type, struct lw_r
 
 /* A sure u32 below `limit`, that varies no more than `spread` allows. */
 struct lw_operand lw_index(struct lw_builder *b, unsigned limit, enum lw_spread spread);
+
+/* Brings an index below the expected width down to a lane of this subgroup. */
+struct lw_operand lw_confine_lane(struct lw_builder *b, struct lw_operand lane);
 
 /* masks.c: sure bools that choose lanes. */
 

@@ -94,6 +94,10 @@ static struct lw_operand some_ballot(struct lw_builder *b) {
   return lw_compute(b, LW_OP_BALLOT, predicate, nothing);
 }
 
+static bool has_lanemask(const struct lw_builder *b, enum lw_op op) {
+  return b->mix->with[LW_WITH_SUBGROUP_PLACES] && lw_can(b, op, LW_MASK);
+}
+
 static struct lw_operand some_mask(struct lw_builder *b, enum lw_spread spread) {
   static const enum lw_op mixers[] = {LW_OP_AND, LW_OP_OR, LW_OP_XOR};
   struct lw_type type = lw_scalar_type(LW_MASK);
@@ -107,7 +111,7 @@ static struct lw_operand some_mask(struct lw_builder *b, enum lw_spread spread) 
   else
     mask = lw_input(b, LW_UNIFORM, type, recipe);
   enum lw_op lanemask = lw_between(b->random, LW_OP_LANEMASK_EQ, LW_OP_LANEMASK_GE);
-  if (spread != LW_VARYING || !lw_can(b, lanemask, LW_MASK) || lw_chance(b->random, 55))
+  if (spread != LW_VARYING || !has_lanemask(b, lanemask) || lw_chance(b->random, 45))
     return mask;
   struct lw_operand own = lw_place(b, lanemask);
   return lw_compute(b, LW_ONE_OF(b->random, mixers), mask, own);
@@ -118,12 +122,10 @@ static void add_query(struct lw_builder *b, struct lw_form form) {
   step.operand[0] =
       some_mask(b, form.scope == LW_SCOPE_SUBGROUP ? LW_SAME_IN_SUBGROUP : LW_VARYING);
   if (form.op == LW_OP_BALLOT_BIT) {
-    struct lw_operand bit = lw_index(b, b->expected_width, LW_VARYING);
-    bool full = b->width && b->lanes % b->width == 0 && b->dialect->fixed_mapping;
-    step.operand[1] = full ? bit : lw_compute(b, LW_OP_REM, bit, lw_place(b, LW_OP_SUBGROUP_SIZE));
+    step.operand[1] = lw_confine_lane(b, lw_index(b, b->expected_width, LW_VARYING));
   }
   bool may_find_none = form.op == LW_OP_BALLOT_LSB || form.op == LW_OP_BALLOT_MSB;
-  if (may_find_none && lw_can(b, LW_OP_LANEMASK_EQ, LW_MASK) && lw_chance(b->random, 50)) {
+  if (may_find_none && has_lanemask(b, LW_OP_LANEMASK_EQ) && lw_chance(b->random, 50)) {
     step.operand[0] = lw_compute(b, LW_OP_OR, step.operand[0], lw_place(b, LW_OP_LANEMASK_EQ));
     may_find_none = false;
   }

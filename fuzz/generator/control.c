@@ -1,11 +1,13 @@
 /* Blocks, and the control flow that opens and leaves them. */
 #include "fuzz/generator/builder.h"
 
+#include <string.h>
+
 enum {
   DEEPEST = 4,
   MOST_TURNS = 12,
   LONGEST_ARM = 6,     /* tested steps, as a rule */
-  STEPS_FOR_EACH = 16, /* tested step; ends a block in which the mix leaves little to test */
+  STEPS_FOR_EACH = 13, /* tested step; ends a block in which the mix leaves little to test */
 };
 
 static void add_statements(struct lw_builder *b, unsigned quota);
@@ -73,8 +75,7 @@ static void add_switch(struct lw_builder *b, unsigned quota) {
   unsigned limit = cases + lw_below(b->random, 3);
   struct lw_operand selector = lw_index(b, limit, lw_draw_spread(b));
   if (selector.literal && lw_chance(b->random, 85))
-    selector = lw_input(b, LW_UNIFORM, lw_scalar_type(LW_U32),
-                        (struct lw_recipe){.flavour = LW_BELOW, .limit = limit});
+    selector = lw_input_below(b, LW_UNIFORM, limit);
   enum lw_spread spread = lw_facts(b, selector)->spread;
   unsigned first = lw_below(b->random, limit);
   struct lw_loop *loop = &b->now.frame.inner;
@@ -144,7 +145,7 @@ static void add_construct(struct lw_builder *b, void (*construct)(struct lw_buil
     return;
   unsigned most = lw_chance(b->random, 15) ? quota : LW_MIN(quota, LONGEST_ARM);
   quota = lw_between(b->random, 1, most);
-  if (!lw_chance(b->random, b->mix->chained)) {
+  if (!lw_chance(b->random, b->mix->chained * 2 / 3)) {
     construct(b, quota);
     return;
   }
@@ -202,6 +203,7 @@ static void add_exit(struct lw_builder *b, unsigned quota) {
   enum lw_spread flow = LW_MAX(lw_static_flow(b), lw_facts(b, condition)->spread);
   lw_require(b, !now->frame.in_call && (!loop.open || flow <= loop.flow));
   add_jump_if(b, LW_OP_EXIT, condition, taken);
+  now->exits = true;
   now->exit_flow = flow;
   now->left |= parts;
 }
@@ -238,7 +240,10 @@ static void add_statement(struct lw_builder *b, unsigned quota) {
       [LW_DO_READ_BACK] = lw_read_back,
       [LW_DO_MARK] = add_mark,
   };
-  enum lw_statement statement = lw_weighted(b->random, b->mix->statements, LW_STATEMENTS);
+  uint64_t weights[LW_STATEMENTS];
+  memcpy(weights, b->mix->statements, sizeof weights);
+  weights[LW_DO_OPERATION] += 10 * b->quota; /* a small kernel is the richer in control flow */
+  enum lw_statement statement = lw_weighted(b->random, weights, LW_STATEMENTS);
   if (statement >= LW_DO_IF && statement <= LW_DO_CALL)
     add_construct(b, adders[statement], quota);
   else

@@ -2,6 +2,7 @@
 #include "fuzz/generator/builder.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The segments that fit any subgroup that the device may make. */
 static unsigned usable_segments(const struct lw_builder *b, const struct lw_variant *variant) {
@@ -9,12 +10,20 @@ static unsigned usable_segments(const struct lw_builder *b, const struct lw_vari
   return variant->segments[lw_static_flow(b) == LW_VARYING] & (fitting | LW_UNSEGMENTED);
 }
 
-static uint64_t weight_of(const struct lw_builder *b, const struct lw_variant *variant) {
+static unsigned usable_scopes(const struct lw_builder *b, enum lw_op op) {
+  struct lw_form form = {op, .scope = LW_SCOPE_SUBGROUP,
+                         .divergent = lw_static_flow(b) == LW_VARYING};
+  return LW_BIT(LW_SCOPE_NONE) | lw_mix_has(b->mix, form) << LW_SCOPE_SUBGROUP |
+         lw_whole_group(b) << LW_SCOPE_GROUP;
+}
+
+static uint64_t weight_of(const struct lw_builder *b, const struct lw_variant *variant,
+                          unsigned scopes) {
   const struct lw_mix *mix = b->mix;
   const struct lw_form *form = &variant->form;
-  if (!usable_segments(b, variant) || (form->scope == LW_SCOPE_GROUP && !lw_whole_group(b)))
+  if (!usable_segments(b, variant) || !(scopes & LW_BIT(form->scope)))
     return 0;
-  uint64_t weight = form->type.length > 1 ? mix->vectors : LW_USUAL_WEIGHT;
+  uint64_t weight = form->type.length > 1 ? mix->vectors / form->type.length : LW_USUAL_WEIGHT;
   weight *= mix->scalars[form->type.scalar];
   weight *= mix->fns[form->fn];
   weight *= mix->spellings[form->spelling];
@@ -23,13 +32,15 @@ static uint64_t weight_of(const struct lw_builder *b, const struct lw_variant *v
 
 /* Real kernels work in few types, and results of one type chain without conversions. */
 static unsigned scalars_in_use(const struct lw_builder *b, enum lw_op op) {
+  bool in_arrays = lw_ops[op].family == LW_FAMILY_MEMORY && b->now.array_count;
   unsigned set = 0;
-  if (lw_ops[op].family == LW_FAMILY_MEMORY)
-    for (unsigned i = 0; i < b->now.array_count; i++)
-      set |= LW_BIT(b->c->variables[b->now.arrays[i].variable].type.scalar);
-  else if (b->now.visible_count)
-    set = LW_BIT(b->c->variables[b->now.visible[b->now.visible_count - 1].variable].type.scalar) &
-          LW_NUMBERS;
+  for (lw_ref ref = 1; ref < b->c->variable_count; ref++) {
+    const struct lw_variable *variable = &b->c->variables[ref];
+    if (in_arrays ? lw_is_array(variable)
+                  : variable->storage == LW_INPUT && b->facts[ref].recipe.flavour != LW_BELOW &&
+                        variable->type.scalar != LW_BOOL)
+      set |= LW_BIT(variable->type.scalar);
+  }
   return set;
 }
 
@@ -37,11 +48,15 @@ static bool draw_form(struct lw_builder *b, enum lw_op op, struct lw_form *form)
   const struct lw_variant *variants = b->repertoire->variants[op];
   size_t count = b->repertoire->variant_count[op];
   unsigned favoured = scalars_in_use(b, op);
+  unsigned scopes = usable_scopes(b, op);
+  bool needs_subgroups = lw_has(op, LW_SUBGROUP) && !(scopes & LW_BIT(LW_SCOPE_SUBGROUP));
+  if (needs_subgroups && !(lw_has(op, LW_GROUP) && (scopes & LW_BIT(LW_SCOPE_GROUP))))
+    return false;
   uint64_t *weights = lw_resize(NULL, count, sizeof *weights);
   for (size_t i = 0; i < count; i++) {
-    weights[i] = weight_of(b, &variants[i]);
+    weights[i] = weight_of(b, &variants[i], scopes);
     if (lw_is(variants[i].form.type.scalar, favoured))
-      weights[i] *= lw_ops[op].family == LW_FAMILY_MEMORY ? 16 : 4;
+      weights[i] *= lw_ops[op].family == LW_FAMILY_MEMORY ? 24 : 8;
   }
   size_t chosen = lw_weighted(b->random, weights, count);
   free(weights);
@@ -54,13 +69,21 @@ static bool draw_form(struct lw_builder *b, enum lw_op op, struct lw_form *form)
   return true;
 }
 
+static bool draw_operation(struct lw_builder *b, struct lw_form *form) {
+  uint64_t weights[LW_OPS];
+  memcpy(weights, b->mix->ops, sizeof weights);
+  for (enum lw_op op; (op = lw_weighted(b->random, weights, LW_OPS)) < LW_OPS; weights[op] = 0)
+    if (draw_form(b, op, form))
+      return true;
+  return false;
+}
+
 void lw_add_operation(struct lw_builder *b, unsigned quota) {
   (void)quota;
   struct lw_form form;
-  enum lw_op op = lw_weighted(b->random, b->mix->ops, LW_OPS);
-  if (!lw_require(b, op < LW_OPS && draw_form(b, op, &form)))
+  if (!lw_require(b, draw_operation(b, &form)))
     return;
-  switch (lw_ops[op].family) {
+  switch (lw_ops[form.op].family) {
   case LW_FAMILY_MOVE:
     lw_add_move(b, form);
     break;

@@ -13,7 +13,7 @@ enum {
   /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
   CPU_LANE_STEPS = 1000000,
   TRIAL_MULTIPLE = 16,
-  MOST_GPU_TRIALS = 16384,
+  MOST_GPU_TRIALS = 8192,
   MOST_CPU_TRIALS = 512,
 
   /* Drafts of a kernel under its batch's mix, and in all. */
@@ -33,11 +33,13 @@ static struct lw_random stream(const struct lw_generator *generator, enum stream
   return lw_stream(lw_stream(generator->seed, kind).key, number);
 }
 
-/* How many collective and memory steps to aim for. Some bugs only show in a tiny kernel. */
-static unsigned draw_quota(struct lw_random *random) {
-  static const uint64_t weights[] = {14, 12, 74};
-  static const unsigned ranges[][2] = {{1, 3}, {4, 12}, {16, 38}};
-  const unsigned *range = ranges[lw_weighted(random, weights, LW_COUNT(weights))];
+/* How many collective and memory steps to aim for. Some bugs only show in a tiny kernel. A CPU's
+ * compiler must turn lanes into loops or vectors, in a time that grows much faster than the kernel.
+ */
+static unsigned draw_quota(const struct lw_device *device, struct lw_random *random) {
+  static const unsigned ranges[][2] = {{1, 3}, {4, 7}, {8, 15}, {16, 36}};
+  static const uint64_t weights[2][LW_COUNT(ranges)] = {{55, 36, 9, 0}, {12, 5, 7, 76}};
+  const unsigned *range = ranges[lw_weighted(random, weights[device->gpu], LW_COUNT(ranges))];
   return lw_between(random, range[0], range[1]);
 }
 
@@ -128,9 +130,9 @@ static bool draft(const struct lw_repertoire *repertoire, const struct lw_mix *m
   b.expected_width = lw_draw_launch(b.c, &repertoire->device, mix, random);
   b.lanes = lw_lanes(b.c);
   b.width = b.c->width ? b.c->width : repertoire->device.width;
+  b.quota = draw_quota(&repertoire->device, random);
   *generated = (struct lw_generated){0};
-  bool good =
-      lw_try_statement(&b, lw_add_body, draw_quota(random)) && complete(&b, input_key, generated);
+  bool good = lw_try_statement(&b, lw_add_body, b.quota) && complete(&b, input_key, generated);
   if (!good)
     lw_generated_free(generated);
   lw_case_free(b.c);

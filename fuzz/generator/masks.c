@@ -42,7 +42,7 @@ struct lw_operand lw_some_place(struct lw_builder *b, enum lw_spread spread, uns
   *extent = chosen < LW_COUNT(places) ? places[chosen].extent : 4;
   if (chosen < LW_COUNT(places))
     return lw_place(b, places[chosen].op);
-  return lw_input(b, LW_UNIFORM, word, (struct lw_recipe){.flavour = LW_BELOW, .limit = *extent});
+  return lw_input_below(b, LW_UNIFORM, *extent);
 }
 
 static struct lw_operand compare(struct lw_builder *b, struct lw_operand first,
@@ -89,8 +89,7 @@ static struct lw_operand by_flag(struct lw_builder *b, enum lw_spread spread) {
 }
 
 static struct lw_operand by_input(struct lw_builder *b, enum lw_spread spread) {
-  struct lw_recipe recipe = {.flavour = LW_BELOW, .limit = 4};
-  struct lw_operand value = lw_input(b, spread == LW_VARYING ? LW_INPUT : LW_UNIFORM, word, recipe);
+  struct lw_operand value = lw_input_below(b, spread == LW_VARYING ? LW_INPUT : LW_UNIFORM, 4);
   struct lw_operand pivot = lw_number(lw_between(b->random, 1, 2));
   if (lw_chance(b->random, 50))
     return compare(b, value, pivot);
@@ -136,7 +135,7 @@ static struct lw_operand by_both(struct lw_builder *b, enum lw_spread spread) {
 struct lw_operand lw_draw_condition(struct lw_builder *b, enum lw_spread spread) {
   static struct lw_operand (*const makers[])(struct lw_builder *, enum lw_spread) = {
       by_position, by_remainder, by_bits, by_flag, by_input, by_repeat, by_both, by_result};
-  const uint64_t weights[] = {24, 12, 6, 20, 8, 12, 5, b->mix->chained / 2};
+  const uint64_t weights[] = {22, 10, 4, 22, 6, 20, 4, b->mix->chained / 2};
   struct lw_operand condition =
       makers[lw_weighted(b->random, weights, LW_COUNT(weights))](b, spread);
   lw_remember(b, condition)->condition = true;

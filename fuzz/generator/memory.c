@@ -248,8 +248,7 @@ static struct lw_operand peer_slot(struct lw_builder *b, struct lw_operand slot)
     return (struct lw_operand){0};
   struct lw_operand lane =
       lw_index(b, b->expected_width, op == LW_OP_SHUFFLE ? LW_VARYING : LW_SAME_IN_SUBGROUP);
-  lane = lw_compute(b, LW_OP_REM, lane, lw_place(b, LW_OP_SUBGROUP_SIZE));
-  return lw_compute(b, op, slot, lane);
+  return lw_compute(b, op, slot, lw_confine_lane(b, lane));
 }
 
 static void put_gather(struct lw_builder *b, const struct access *access, struct lw_step step) {
@@ -321,7 +320,7 @@ void lw_add_access(struct lw_builder *b, struct lw_form form) {
   find_array(b, &access);
   if (!access.array)
     return;
-  if (b->mix->with[LW_WITH_GUARDS] && lw_chance(b->random, 35) &&
+  if (b->mix->with[LW_WITH_GUARDS] && lw_chance(b->random, 30) &&
       (access.phase.use != LW_CLOSED || access.array->contested))
     access.guard = lw_draw_condition(b, LW_VARYING);
   put_access(b, &access);

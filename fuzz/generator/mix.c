@@ -2,22 +2,32 @@
 #include "fuzz/generator/mix.h"
 
 static const unsigned family_weights[] = {
-    [LW_FAMILY_QUERY] = 6, [LW_FAMILY_VOTE] = 16,   [LW_FAMILY_MOVE] = 22,
-    [LW_FAMILY_FOLD] = 28, [LW_FAMILY_MEMORY] = 30, [LW_FAMILY_TILE] = 1,
+    [LW_FAMILY_QUERY] = 6, [LW_FAMILY_VOTE] = 16,   [LW_FAMILY_MOVE] = 26,
+    [LW_FAMILY_FOLD] = 28, [LW_FAMILY_MEMORY] = 26, [LW_FAMILY_TILE] = 1,
 };
 
 static const unsigned statement_weights[LW_STATEMENTS] = {
     [LW_DO_OPERATION] = 100, [LW_DO_IF] = 18,       [LW_DO_SWITCH] = 3, [LW_DO_LOOP] = 6,
-    [LW_DO_CALL] = 4,        [LW_DO_JUMP] = 20,     [LW_DO_EXIT] = 6,   [LW_DO_LEAVE] = 3,
+    [LW_DO_CALL] = 3,        [LW_DO_JUMP] = 20,     [LW_DO_EXIT] = 6,   [LW_DO_LEAVE] = 3,
     [LW_DO_BARRIER] = 5,     [LW_DO_READ_BACK] = 3, [LW_DO_MARK] = 3,
 };
 
 /* The percentage of batches that have each feature. */
 static const unsigned feature_shares[LW_FEATURES] = {
-    [LW_WITH_DIVERGENCE] = 85,      [LW_WITH_DEAD_CODE] = 50,     [LW_WITH_SUBGROUP_PLACES] = 70,
-    [LW_WITH_GUARDS] = 70,          [LW_WITH_ARITHMETIC] = 70,    [LW_WITH_SPECIAL_FLOATS] = 60,
-    [LW_WITH_STRAY_LANES] = 50,     [LW_WITH_RAGGED_SHAPES] = 80, [LW_WITH_ROWS] = 65,
-    [LW_WITH_REQUIRED_WIDTHS] = 70, [LW_WITH_GROUPS] = 45,        [LW_WITH_LAUNCHES] = 30,
+    [LW_WITH_SUBGROUPS] = 88,
+    [LW_WITH_DIVERGENCE] = 85,
+    [LW_WITH_DIVERGENT_COLLECTIVES] = 85,
+    [LW_WITH_DEAD_CODE] = 50,
+    [LW_WITH_SUBGROUP_PLACES] = 70,
+    [LW_WITH_GUARDS] = 70,
+    [LW_WITH_ARITHMETIC] = 70,
+    [LW_WITH_SPECIAL_FLOATS] = 60,
+    [LW_WITH_STRAY_LANES] = 50,
+    [LW_WITH_RAGGED_SHAPES] = 80,
+    [LW_WITH_ROWS] = 65,
+    [LW_WITH_REQUIRED_WIDTHS] = 70,
+    [LW_WITH_GROUPS] = 45,
+    [LW_WITH_LAUNCHES] = 30,
     [LW_WITH_BARE_KERNELS] = 50,
 };
 
@@ -61,8 +71,13 @@ static bool draw_ops(struct lw_mix *mix, const struct lw_repertoire *repertoire,
   for (enum lw_op op = 0; op < LW_OPS; op++) {
     enum lw_family family = lw_ops[op].family;
     unsigned variety = op == LW_OP_ATOMIC ? 3 : lw_has(op, LW_BYTE_OFFSET) ? 1 : 2;
+    if (family < LW_FAMILY_QUERY || family > LW_FAMILY_TILE)
+      continue;
+    unsigned weight = sift(sieve, variety * weights[family] / LW_MAX(members[family], 1));
+    bool needs_subgroups = family < LW_FAMILY_MEMORY && !lw_has(op, LW_GROUP);
+    mix->omits[op] = !weight;
     mix->ops[op] =
-        repertoire->wanted[op] ? sift(sieve, variety * weights[family] / members[family]) : 0;
+        repertoire->wanted[op] && (!needs_subgroups || mix->with[LW_WITH_SUBGROUPS]) ? weight : 0;
     some |= mix->ops[op] && family != LW_FAMILY_QUERY && family != LW_FAMILY_TILE;
   }
   return some;
@@ -75,24 +90,36 @@ static void draw_parts(struct lw_mix *mix, bool whole, struct lw_random *random)
   sift_parts(new_sieve(random, whole, 50), mix->scopes, LW_COUNT(mix->scopes));
   sift_parts(new_sieve(random, whole, 50), mix->storages, LW_COUNT(mix->storages));
   mix->storages[LW_SHARED] *= 4;
-  mix->vectors = sift((struct sieve){random, whole ? 100 : 50}, LW_USUAL_WEIGHT / 32);
+  mix->vectors = sift((struct sieve){random, whole ? 100 : 50}, LW_USUAL_WEIGHT / 8);
 }
 
 void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
                  struct lw_random random, bool whole) {
+  *mix = (struct lw_mix){0};
   mix->chained = lw_between(&random, 15, 70);
-  mix->observed = lw_between(&random, 0, 50);
+  mix->observed = lw_between(&random, 0, 35);
   for (enum lw_feature feature = 0; feature < LW_FEATURES; feature++)
     mix->with[feature] = lw_chance(&random, feature_shares[feature]) || whole;
 
   struct sieve sieve = new_sieve(&random, whole, 40);
   for (enum lw_statement statement = 0; statement < LW_STATEMENTS; statement++)
     mix->statements[statement] = sift(sieve, statement_weights[statement]);
-  mix->statements[LW_DO_OPERATION] = 2 * statement_weights[LW_DO_OPERATION];
+  mix->statements[LW_DO_OPERATION] = statement_weights[LW_DO_OPERATION];
 
   draw_parts(mix, whole, &random);
   enum { THINNED_DRAWS = 4 };
-  for (unsigned i = 0; i <= THINNED_DRAWS; i++)
-    if (draw_ops(mix, repertoire, whole || i == THINNED_DRAWS, &random))
-      break;
+  for (unsigned i = 0; i < THINNED_DRAWS; i++)
+    if (draw_ops(mix, repertoire, whole, &random))
+      return;
+  mix->with[LW_WITH_SUBGROUPS] = true;
+  draw_ops(mix, repertoire, true, &random);
+}
+
+bool lw_mix_has(const struct lw_mix *mix, struct lw_form form) {
+  bool among_lanes = form.scope == LW_SCOPE_SUBGROUP;
+  if ((among_lanes || lw_has(form.op, LW_MAPPED)) && !mix->with[LW_WITH_SUBGROUPS])
+    return false;
+  if (among_lanes && form.divergent && !mix->with[LW_WITH_DIVERGENT_COLLECTIVES])
+    return false;
+  return !mix->omits[form.op];
 }

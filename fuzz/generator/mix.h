@@ -22,7 +22,9 @@ enum lw_statement {
 };
 
 enum lw_feature {
+  LW_WITH_SUBGROUPS, /* any step that depends on the lane mapping */
   LW_WITH_DIVERGENCE,
+  LW_WITH_DIVERGENT_COLLECTIVES,
   LW_WITH_DEAD_CODE,
   LW_WITH_SUBGROUP_PLACES, /* masks and indices that depend on the lane mapping */
   LW_WITH_GUARDS,
@@ -49,8 +51,9 @@ struct lw_mix {
   unsigned spellings[LW_SPELLINGS];
   unsigned scopes[LW_SCOPE_GROUP + 1];
   unsigned storages[LW_DEVICE + 1];
-  unsigned vectors; /* of each length, where a scalar has LW_USUAL_WEIGHT */
+  unsigned vectors; /* over their length, where a scalar has LW_USUAL_WEIGHT */
 
+  bool omits[LW_OPS]; /* not even to serve another operation */
   bool with[LW_FEATURES];
   unsigned chained;  /* the percentage of operands that are earlier results */
   unsigned observed; /* the percentage of results that are stored, not folded into a digest */
@@ -61,6 +64,8 @@ enum { LW_USUAL_WEIGHT = 128 };
 /* With `whole`, nothing is left out. */
 void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
                  struct lw_random random, bool whole);
+
+bool lw_mix_has(const struct lw_mix *mix, struct lw_form form);
 
 /* Sets the case's shape, width, groups and launches. Gives the width to expect of the device. */
 unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const struct lw_mix *mix,

@@ -12,7 +12,7 @@ static bool is_fill(enum lw_op op) { return lw_operand_letter(op, 2); }
 
 /* Whether every lane of every subgroup is there, and takes part. */
 static bool all_present(const struct lw_builder *b) {
-  return lw_whole_subgroup(b) && b->dialect->fixed_mapping && b->width && b->lanes % b->width == 0;
+  return lw_whole_subgroup(b) && lw_narrowest(b) == b->width;
 }
 
 /* The lanes among which the step moves values, if that is known; else 0. */
@@ -45,7 +45,7 @@ static struct lw_operand position_read(struct lw_builder *b, const struct lw_ste
   bool relative = upward || step->op == LW_OP_SHUFFLE_DOWN;
   if (step->op == LW_OP_SHUFFLE_UP_FILL)
     own = lw_compute(b, LW_OP_ADD, own, size);
-  if (step->op == LW_OP_SHUFFLE_XOR || step->op == LW_OP_QUAD_SWAP)
+  if (step->op == LW_OP_SHUFFLE_XOR)
     position = lw_compute(b, LW_OP_XOR, own, operand);
   else if (relative || is_fill(step->op) || step->op == LW_OP_ROTATE)
     position = lw_compute(b, upward ? LW_OP_SUB : LW_OP_ADD, own, operand);
@@ -63,11 +63,14 @@ static struct lw_operand position_read(struct lw_builder *b, const struct lw_ste
 static struct lw_operand takes_part(struct lw_builder *b, struct lw_operand lane) {
   if (all_present(b))
     return nothing;
-  struct lw_operand exists = lw_compute(b, LW_OP_LT, lane, lw_place(b, LW_OP_SUBGROUP_SIZE));
+  struct lw_operand exists = nothing;
+  if (lw_narrowest(b) < b->expected_width || !b->dialect->fixed_mapping)
+    exists = lw_compute(b, LW_OP_LT, lane, lw_place(b, LW_OP_SUBGROUP_SIZE));
   if (lw_whole_subgroup(b))
     return exists;
   struct lw_operand active = lw_compute(b, LW_OP_BALLOT, lw_literal(LW_BOOL, true), nothing);
-  lane = lw_select(b, exists, lane, lw_number(0));
+  if (lw_present(exists))
+    lane = lw_select(b, exists, lane, lw_number(0));
   struct lw_operand bit = lw_compute(b, LW_OP_BALLOT_BIT, active, lane);
   if (!b->dialect->reconverges) /* the move may meet other lanes than the ballot did */
     lw_doubt(b, bit, LW_LIKELY);
@@ -82,6 +85,8 @@ static struct lw_operand has_source(struct lw_builder *b, const struct lw_step *
   bool segmented = reach != b->width;
   struct lw_operand size = reach ? lw_number(reach) : lw_place(b, LW_OP_SUBGROUP_WIDTH);
   struct lw_operand lane = lw_place(b, LW_OP_LANE_ID);
+  if (size.literal && (step->op == LW_OP_SHUFFLE_XOR || step->op == LW_OP_QUAD_SWAP))
+    return takes_part(b, lw_compute(b, LW_OP_XOR, lane, step->operand[1]));
   struct lw_operand own = segmented ? lw_compute(b, LW_OP_REM, lane, size) : lane;
   struct lw_operand inside = nothing;
   struct lw_operand source = position_read(b, step, own, size, &inside);
@@ -115,7 +120,8 @@ static void put_guarded(struct lw_builder *b, struct lw_step step, bool stray) {
   bool wraps =
       b->dialect->edge == LW_EDGE_WRAP && !(stray && (is_fill(step.op) || is_quad(step.op)));
   bool sure = all_present(b) && wraps;
-  bool guarded = !sure && !stray && can_guard(b) && lw_chance(b->random, 80);
+  bool guarded =
+      !sure && !stray && can_guard(b) && lw_chance(b->random, lw_whole_subgroup(b) ? 75 : 50);
   struct lw_operand specified = guarded ? has_source(b, &step) : nothing;
   struct lw_operand moved = lw_put_value(b, step);
   if (!sure && !guarded)
@@ -141,16 +147,15 @@ static void broadcast_if_present(struct lw_builder *b, struct lw_step step) {
 /* Naming a lane that does not exist can be undefined, not just unspecified. */
 static void add_broadcast(struct lw_builder *b, struct lw_step step) {
   struct lw_operand lane = lw_index(b, LW_MIN(b->expected_width, b->lanes), LW_SAME_IN_SUBGROUP);
-  bool fixed = b->dialect->fixed_mapping && b->width;
-  unsigned shortest = fixed ? (b->lanes - 1) % b->width + 1 : 1;
-  bool exists = lane.literal ? lane.bits < shortest : fixed && shortest == lw_widest(b);
+  bool exists =
+      lane.literal ? lane.bits < lw_narrowest(b) : lw_narrowest(b) == lw_widest(b) && b->width;
   step.operand[1] = lane;
   if (!exists && lane.literal && lw_whole_subgroup(b)) {
     broadcast_if_present(b, step);
     return;
   }
   if (!exists)
-    step.operand[1] = lw_compute(b, LW_OP_REM, lane, lw_place(b, LW_OP_SUBGROUP_SIZE));
+    step.operand[1] = lw_confine_lane(b, lane);
   if (lw_whole_subgroup(b))
     offer_moved(b, &step, lw_put_value(b, step));
   else

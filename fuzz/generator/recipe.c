@@ -1,44 +1,53 @@
 /* Draws inputs. Each run of values first draws a style, so one kernel meets many kinds of data, and
- * then costs one multiplication a value. Bits above a scalar's size are dropped by the caller. */
+ * is then filled by one vector loop. Bits above a scalar's size are dropped by the caller. */
 #include "fuzz/generator/recipe.h"
 
 #include "fuzz/generate.h"
 #include "sim/real.h"
+#include "sim/trials.h"
 
 #include <stdlib.h>
 
-/* A run of values being drawn. Value i comes from lw_noise(key, i). */
+/* Noise is drawn once into a pool, and a run's is the sum of two windows on that. So many places a
+ * window may start give millions of runs, at the speed of copying. */
+enum { WINDOWS = 2048 };
+
+/* A run of values being drawn. */
 struct run {
   enum lw_scalar scalar;
   struct lw_random *random;
   uint64_t key;
-  uint64_t *restrict values;
+  const uint64_t *windows[2];
+  uint64_t *values;
   size_t count;
 };
 
+/* Like lw_scale(), for a limit of 32 bits, which suits vector units. */
+LW_INLINE uint64_t vector_scale(uint64_t noise, uint32_t limit) {
+  return (noise >> 32) * limit >> 32;
+}
+
 #define EACH_VALUE(run, expression)                                                                \
-  for (size_t i = 0; i < (run).count; i++) {                                                       \
-    uint64_t noise = lw_noise((run).key, i);                                                       \
+  _Pragma("omp simd") for (size_t i = 0; i < (run).count; i++) {                                   \
+    uint64_t noise = (run).windows[0][i] + (run).windows[1][i];                                    \
     (run).values[i] = (expression);                                                                \
   }
 
 /* Random bits where `free` has ones, added to `base`. */
-static void vary(struct run run, uint64_t free, uint64_t base) {
-  EACH_VALUE(run, (noise & free) + base)
-}
+LW_INLINE void vary(struct run run, uint64_t free,
+                    uint64_t base){EACH_VALUE(run, (noise & free) + base)}
 
-static void deal(struct run run, const uint64_t *choices, size_t count) {
-  EACH_VALUE(run, choices[((noise >> 32) * count) >> 32])
-}
+LW_INLINE void deal(struct run run, const uint64_t *choices,
+                    size_t count){EACH_VALUE(run, choices[vector_scale(noise, count)])}
 
 /* Gives one lane, often the first or the last, a value unlike the rest. */
-static void single_out(struct run run, uint64_t value) {
+LW_INLINE void single_out(struct run run, uint64_t value) {
   size_t any = lw_below(run.random, run.count);
   const size_t lanes[] = {0, run.count - 1, any, any};
   run.values[LW_ONE_OF(run.random, lanes)] = value;
 }
 
-static void draw_telling(struct run run) {
+LW_INLINE void draw_telling(struct run run) {
   uint64_t top = lw_top_bit(run.scalar);
   uint64_t half = UINT64_C(1) << (lw_bits(run.scalar) / 2);
   uint64_t any = lw_draw(run.random);
@@ -58,14 +67,14 @@ static void draw_telling(struct run run) {
 }
 
 /* One bit in each of a share of the lanes; with `flip` all ones, every bit but that one. */
-static void draw_few(struct run run, uint64_t flip) {
+LW_INLINE void draw_few(struct run run, uint64_t flip) {
   unsigned last_bit = lw_bits(run.scalar) - 1;
   uint64_t share = UINT64_MAX >> lw_below(run.random, 6);
   EACH_VALUE(run, (uint64_t)(noise <= share) << (noise & last_bit) ^ flip)
 }
 
 /* Which of the 64 lanes from `first` on are true, in pattern number `style`. */
-static uint64_t pattern(struct run run, unsigned style, size_t first, uint64_t pivot) {
+LW_INLINE uint64_t pattern(struct run run, unsigned style, size_t first, uint64_t pivot) {
   static const uint64_t periods[] = {0x5555555555555555, 0x9249249249249249, 0x1111111111111111,
                                      0x0f0f0f0f0f0f0f0f, 0x0101010101010101, 0x0000ffff0000ffff};
   uint64_t noise = lw_noise(~run.key, first);
@@ -87,14 +96,14 @@ static uint64_t pattern(struct run run, unsigned style, size_t first, uint64_t p
   }
 }
 
-static void draw_truths(struct run run) {
+LW_INLINE void draw_truths(struct run run) {
   unsigned style = lw_below(run.random, 8);
   uint64_t flip = lw_chance(run.random, 55) ? UINT64_MAX : 0;
   uint64_t pivot = lw_below(run.random, run.count);
   unsigned last_bit = lw_bits(run.scalar) - 1;
   for (size_t first = 0; first < run.count; first += 64) {
     uint64_t truths = pattern(run, style, first, pivot) ^ flip;
-    struct run part = {.key = run.key + first,
+    struct run part = {.windows = {run.windows[0] + first, run.windows[1] + first},
                        .values = run.values + first,
                        .count = LW_MIN(64, run.count - first)};
     EACH_VALUE(part, ((truths >> i) & 1) << (noise & last_bit))
@@ -102,16 +111,16 @@ static void draw_truths(struct run run) {
 }
 
 /* Any values, or crowded at either end of the range, or all the same. */
-static void draw_below(struct run run, uint64_t limit) {
+LW_INLINE void draw_below(struct run run, uint64_t limit) {
   const uint64_t spans[] = {limit, limit, limit, limit, limit, LW_MIN(limit, 4), LW_MIN(limit, 2),
                             1};
   uint64_t span = LW_ONE_OF(run.random, spans);
   const uint64_t bases[] = {0, limit - span, lw_below(run.random, limit - span + 1)};
   uint64_t base = LW_ONE_OF(run.random, bases);
-  EACH_VALUE(run, base + lw_scale(noise, span))
+  EACH_VALUE(run, base + vector_scale(noise, span))
 }
 
-static void draw_permutation(struct run run) {
+LW_INLINE void draw_permutation(struct run run) {
   for (size_t i = 0; i < run.count; i++) {
     size_t other = lw_scale(lw_noise(run.key, i), i + 1);
     run.values[i] = other == i ? i : run.values[other];
@@ -120,7 +129,7 @@ static void draw_permutation(struct run run) {
 }
 
 /* Each line along the axis counts on from a start of its own, wrapping at the limit. */
-static void draw_distinct(struct run run, const struct lw_recipe *recipe) {
+LW_INLINE void draw_distinct(struct run run, const struct lw_recipe *recipe) {
   for (size_t i = 0; i < run.count; i++) {
     size_t along = i / recipe->stride % recipe->extent;
     uint64_t start = lw_scale(lw_noise(run.key, i - along * recipe->stride), recipe->limit);
@@ -128,29 +137,46 @@ static void draw_distinct(struct run run, const struct lw_recipe *recipe) {
   }
 }
 
-static void draw_halves(struct run run, uint64_t limit) {
-  uint64_t reach = lw_chance(run.random, 50) ? limit : LW_MIN(limit, 8);
-  unsigned signs = lw_below(run.random, 4); /* all negative, all positive, or else both */
-  int64_t least = signs == 1 ? 1 : -(int64_t)reach;
-  uint64_t span = signs < 2 ? reach : 2 * reach + 1;
-  EACH_VALUE(run, lw_real_bits(run.scalar, 0.5 * (least + (int64_t)lw_scale(noise, span))))
+/* From 1 to 2^51 halves, exactly. Adding 2^51 puts the count in the low bits of a double. */
+LW_INLINE uint64_t halves_as_double(uint64_t halves) {
+  union {
+    uint64_t bits;
+    double value;
+  } shifted = {.value = 0x1p51};
+  shifted.bits += halves;
+  shifted.value -= 0x1p51;
+  return shifted.bits;
 }
 
-static void draw_factors(struct run run, uint64_t terms) {
+LW_INLINE void draw_halves(struct run run, uint64_t limit) {
+  uint64_t most = lw_chance(run.random, 50) ? UINT64_C(1) << 51 : 8;
+  uint64_t free = (UINT64_C(1) << (63 - __builtin_clzll(LW_MIN(limit, most)))) - 1;
+  unsigned signs = lw_below(run.random, 4); /* all negative, all positive, or else both */
+  uint64_t fixed_sign = signs == 0 ? lw_top_bit(run.scalar) : 0;
+  uint64_t free_sign = signs > 1 ? lw_top_bit(run.scalar) : 0;
+  unsigned dropped = lw_precision(LW_F64) - lw_precision(run.scalar);
+  uint64_t rebias = (halves_as_double(2) >> dropped) - lw_real_bits(run.scalar, 1);
+  EACH_VALUE(run, ((halves_as_double(1 + (noise & free)) >> dropped) - rebias) | fixed_sign |
+                      (noise & free_sign))
+  if (lw_chance(run.random, 25))
+    single_out(run, 0);
+}
+
+LW_INLINE void draw_factors(struct run run, uint64_t terms) {
   const uint64_t sizes[] = {lw_real_bits(run.scalar, 2), lw_real_bits(run.scalar, 0.5),
                             lw_real_bits(run.scalar, 1.5), lw_real_bits(run.scalar, 0.25)};
   uint64_t one = lw_real_bits(run.scalar, 1);
   uint64_t sign = lw_top_bit(run.scalar);
   uint64_t share = UINT64_MAX / LW_MAX(terms / 4, 1);
-  EACH_VALUE(run, (noise <= share ? sizes[noise & 3] : one) | (noise & 4 ? sign : 0))
+  EACH_VALUE(run, (noise <= share ? sizes[noise & 3] : one) | (noise << 3 & sign))
 }
 
-static void draw_rounding(struct run run) {
+LW_INLINE void draw_rounding(struct run run) {
   uint64_t signs = lw_chance(run.random, 50) ? lw_top_bit(run.scalar) : 0;
   vary(run, signs | (4 * lw_least_normal(run.scalar) - 1), lw_real_bits(run.scalar, 0.25));
 }
 
-static void draw_special(struct run run) {
+LW_INLINE void draw_special(struct run run) {
   uint64_t sign = lw_top_bit(run.scalar);
   uint64_t infinity = lw_infinity(run.scalar);
   uint64_t nan = lw_quiet_nan(run.scalar);
@@ -183,7 +209,7 @@ static void draw_special(struct run run) {
 }
 
 /* Neighbours in the list differ only in the low half, only in the high half, or in sign. */
-static void draw_ties(struct run run) {
+LW_INLINE void draw_ties(struct run run) {
   uint64_t top = lw_top_bit(run.scalar);
   uint64_t base = lw_is(run.scalar, LW_FLOATS) ? lw_real_bits(run.scalar, 1) : 0;
   const uint64_t ties[] = {base + 1, base, base ^ top, (base ^ top) + 2};
@@ -193,16 +219,15 @@ static void draw_ties(struct run run) {
     single_out(run, LW_ONE_OF(run.random, ties));
 }
 
-void lw_follow_recipe(const struct lw_recipe *recipe, enum lw_scalar scalar,
-                      struct lw_random *random, uint64_t *values, size_t count) {
-  struct run run = {scalar, random, lw_draw(random), values, count};
+/* Draws values that belong together: one row of a group's lanes, or an array's cells. */
+LW_INLINE void follow(const struct lw_recipe *recipe, struct run run) {
   enum lw_flavour flavour = recipe->flavour;
   if (flavour == LW_BELOW)
     draw_below(run, recipe->limit);
-  else if (flavour == LW_TRUTHS || scalar == LW_BOOL)
+  else if (flavour == LW_TRUTHS || run.scalar == LW_BOOL)
     draw_truths(run);
   else if (flavour == LW_ODD)
-    vary(run, lw_chance(random, 50) ? ~UINT64_C(1) : 14, -7);
+    vary(run, lw_chance(run.random, 50) ? ~UINT64_C(1) : 14, -7);
   else if (flavour == LW_FEW_SET || flavour == LW_FEW_CLEAR)
     draw_few(run, flavour == LW_FEW_SET ? 0 : UINT64_MAX);
   else if (flavour == LW_PERMUTATION)
@@ -223,10 +248,22 @@ void lw_follow_recipe(const struct lw_recipe *recipe, enum lw_scalar scalar,
     draw_telling(run);
 }
 
+uint64_t lw_draw_value(const struct lw_recipe *recipe, enum lw_scalar scalar,
+                       struct lw_random *random) {
+  uint64_t noise[4];
+  uint64_t values[2];
+  for (size_t i = 0; i < LW_COUNT(noise); i++)
+    noise[i] = lw_draw(random);
+  follow(
+      recipe,
+      (struct run){scalar, random, lw_draw(random), {noise, noise + 2}, values, LW_COUNT(values)});
+  return values[0] & lw_all_ones(scalar);
+}
+
 #define NARROW(type)                                                                               \
   _Pragma("omp simd") for (size_t i = 0; i < count; i++)((type *)to)[i] = (type)values[i]
 
-static void store_run(void *restrict to, const uint64_t *values, size_t count, unsigned bytes) {
+LW_INLINE void store_run(void *restrict to, const uint64_t *values, size_t count, unsigned bytes) {
   if (bytes == 1)
     NARROW(uint8_t);
   else if (bytes == 2)
@@ -237,25 +274,38 @@ static void store_run(void *restrict to, const uint64_t *values, size_t count, u
     NARROW(uint64_t);
 }
 
+/* `values` has room for the longest run, and `pool` for WINDOWS more. */
+LW_VECTORISED static void draw_trial(const struct lw_recipes *recipes,
+                                     const struct lw_layout *layout, struct lw_random random,
+                                     const uint64_t *pool, uint64_t *values, char *record) {
+  for (size_t i = 0; i < recipes->count; i++) {
+    const struct lw_ingredient *ingredient = &recipes->ingredients[i];
+    struct lw_region region = layout->input[ingredient->variable];
+    unsigned bytes = lw_bytes(region.scalar);
+    for (size_t at = 0; at < region.count; at += ingredient->run) {
+      uint64_t key = lw_draw(&random);
+      struct run run = {region.scalar, &random,
+                        key,           {pool + (key >> 32) % WINDOWS, pool + (key >> 48) % WINDOWS},
+                        values,        ingredient->run};
+      follow(&ingredient->recipe, run);
+      store_run(record + region.offset + at * bytes, values, run.count, bytes);
+    }
+  }
+}
+
 void lw_draw_inputs(const void *generated, const struct lw_layout *layout, void *in,
                     size_t trials) {
   const struct lw_recipes *recipes = ((const struct lw_generated *)generated)->recipes;
   size_t longest = 1;
   for (size_t i = 0; i < recipes->count; i++)
     longest = LW_MAX(longest, recipes->ingredients[i].run);
-  uint64_t *values = lw_alloc(longest, sizeof *values);
-  for (size_t trial = 0; trial < trials; trial++) {
-    struct lw_random random = lw_stream(recipes->key, trial);
-    for (size_t i = 0; i < recipes->count; i++) {
-      const struct lw_ingredient *ingredient = &recipes->ingredients[i];
-      struct lw_region region = layout->input[ingredient->variable];
-      unsigned bytes = lw_bytes(region.scalar);
-      char *to = (char *)in + trial * layout->in_stride + region.offset;
-      for (size_t at = 0; at < region.count; at += ingredient->run) {
-        lw_follow_recipe(&ingredient->recipe, region.scalar, &random, values, ingredient->run);
-        store_run(to + at * bytes, values, ingredient->run, bytes);
-      }
-    }
-  }
+  uint64_t *values = lw_resize(NULL, longest, sizeof *values);
+  uint64_t *pool = lw_resize(NULL, longest + WINDOWS, sizeof *pool);
+  for (size_t i = 0; i < longest + WINDOWS; i++)
+    pool[i] = lw_noise(recipes->key, i);
+  for (size_t trial = 0; trial < trials; trial++)
+    draw_trial(recipes, layout, lw_stream(recipes->key, trial), pool, values,
+               (char *)in + trial * layout->in_stride);
+  free(pool);
   free(values);
 }

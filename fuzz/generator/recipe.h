@@ -35,9 +35,8 @@ struct lw_recipe {
   unsigned stride;
 };
 
-/* Draws `count` values that belong together: one row of a group's lanes, or an array's cells. */
-void lw_follow_recipe(const struct lw_recipe *recipe, enum lw_scalar scalar,
-                      struct lw_random *random, uint64_t *values, size_t count);
+uint64_t lw_draw_value(const struct lw_recipe *recipe, enum lw_scalar scalar,
+                       struct lw_random *random);
 
 /* The recipes of a case. */
 struct lw_recipes {

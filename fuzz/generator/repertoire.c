@@ -16,7 +16,11 @@ static enum lw_op lowered(enum lw_op op) {
   }
 }
 
-bool lw_offers(const struct lw_repertoire *repertoire, struct lw_form form) {
+static bool has_variants(enum lw_op op) {
+  return lw_is_tested(op) || lw_ops[op].family == LW_FAMILY_QUERY;
+}
+
+static bool ask(const struct lw_repertoire *repertoire, struct lw_form form) {
   const struct lw_device *device = &repertoire->device;
   if (repertoire->forbidden[form.op] || repertoire->forbidden[lowered(form.op)])
     return false;
@@ -30,15 +34,32 @@ bool lw_offers(const struct lw_repertoire *repertoire, struct lw_form form) {
          lw_stacks[device->stack]->supports(device, &form);
 }
 
+bool lw_offers(const struct lw_repertoire *repertoire, struct lw_form form) {
+  if (has_variants(form.op) || form.type.length > 1 || form.scope != lw_default_scope(form.op))
+    return ask(repertoire, form);
+  return lw_is(form.type.scalar, repertoire->scalars[form.op][form.divergent]);
+}
+
+static void add_scalars(struct lw_repertoire *repertoire, enum lw_op op) {
+  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++) {
+    for (unsigned divergent = 0; divergent < 2; divergent++) {
+      struct lw_form form = {op, .scope = lw_default_scope(op), .type = lw_scalar_type(scalar),
+                             .divergent = divergent};
+      repertoire->scalars[op][divergent] |= ask(repertoire, form) << scalar;
+    }
+  }
+}
+
 static void add_variant(struct lw_repertoire *repertoire, struct lw_form form) {
   struct lw_variant variant = {.form = form};
   unsigned largest = lw_has(form.op, LW_SEGMENTED) ? LW_MAX_WIDTH : 0;
   for (unsigned divergent = 0; divergent < 2; divergent++) {
     form.divergent = divergent;
     for (form.segment = 0; form.segment <= largest; form.segment = LW_MAX(2 * form.segment, 1))
-      if (lw_offers(repertoire, form))
+      if (ask(repertoire, form))
         variant.segments[divergent] |= form.segment ? form.segment : LW_UNSEGMENTED;
   }
+
   if (!variant.segments[false] && !variant.segments[true])
     return;
   struct lw_variant **variants = &repertoire->variants[form.op];
@@ -86,8 +107,10 @@ void lw_repertoire_init(struct lw_repertoire *repertoire, const struct lw_device
   for (enum lw_op op = 0; forbidden && op < LW_OPS; op++)
     repertoire->forbidden[op] = forbidden[op];
   for (enum lw_op op = 0; op < LW_OPS; op++) {
-    if (lw_is_tested(op) || lw_ops[op].family == LW_FAMILY_QUERY)
+    if (has_variants(op))
       add_operation(repertoire, op);
+    else
+      add_scalars(repertoire, op);
     repertoire->wanted[op] = repertoire->variant_count[op] && (!allowed || allowed[op]);
   }
 }

@@ -19,6 +19,10 @@ struct lw_repertoire {
   bool forbidden[LW_OPS];
   struct lw_variant *variants[LW_OPS];
   size_t variant_count[LW_OPS];
+
+  /* For steps within a lane and for control flow, which have no variants: the scalars on which the
+   * device runs them, by divergence. */
+  unsigned scalars[LW_OPS][2];
 };
 
 /* `allowed` and `forbidden` are those of lw_generator_new(). */

@@ -56,7 +56,7 @@ static void digest(struct lw_builder *b, struct lw_operand value) {
     *sum = lw_introduce(b, (struct lw_variable){"digest", LW_PRIVATE, .type = type},
                         (struct lw_facts){.spread = LW_VARYING, .trust = LW_LIKELY});
   value = lw_convert(b, value, type);
-  if (lw_chance(b->random, 40))
+  if (lw_chance(b->random, 12))
     assign(b, *sum, LW_OP_MUL, lw_literal(type.scalar, 2 * lw_between(b->random, 1, 16) + 1));
   assign(b, *sum, LW_OP_ADD, value);
 }

@@ -59,8 +59,7 @@ static struct lw_operand add_indices(struct lw_builder *b, const struct lw_step 
 }
 
 void lw_add_tile(struct lw_builder *b, struct lw_form form) {
-  if (!lw_require(b, lw_whole_group(b) && lw_can_synchronise(b) && !b->now.frame.quiet &&
-                         lw_can(b, LW_OP_GATHER, LW_U32)))
+  if (!lw_require(b, lw_whole_group(b) && lw_can_synchronise(b) && !b->now.frame.quiet))
     return;
   enum lw_scalar scalar = form.type.scalar;
   bool writes = lw_has(form.op, LW_WRITES);

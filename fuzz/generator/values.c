@@ -5,12 +5,23 @@
 #include "sim/real.h"
 
 enum {
-  INPUT_BYTES = 40, /* of one lane; beyond this, inputs are used again wherever they can be */
-  SMALL = 7,        /* the low bits of an integer that become a float */
+  /* Each input costs the driver about as much as a collective does, and each byte must be drawn.
+   * Beyond either of these, a case makes do with what it has wherever it can. */
+  INPUTS = 7,
+  INPUT_BYTES = 32,
+
+  SMALL = 7, /* the low bits of an integer that become a float */
 };
 
-static bool same_recipe(struct lw_recipe a, struct lw_recipe b) {
-  return a.flavour == b.flavour && a.limit == b.limit;
+static bool has_enough_inputs(const struct lw_builder *b) {
+  return b->now.inputs >= INPUTS || b->now.input_bytes >= INPUT_BYTES;
+}
+
+/* Whether values of one recipe will do for another. A somewhat smaller limit does. */
+static bool serves(struct lw_recipe had, struct lw_recipe wanted) {
+  return had.flavour == wanted.flavour && had.limit <= wanted.limit &&
+         (had.limit >= wanted.limit / 2 || had.flavour == LW_HALVES) &&
+         (had.limit > 1 || had.limit == wanted.limit);
 }
 
 lw_ref lw_new_input(struct lw_builder *b, enum lw_storage storage, struct lw_type type,
@@ -20,6 +31,7 @@ lw_ref lw_new_input(struct lw_builder *b, enum lw_storage storage, struct lw_typ
                            .recipe = recipe};
   if (lw_is(type.scalar, LW_FLOATS) && !facts.halves)
     facts.trust = LW_LIKELY;
+  b->now.inputs++;
   if (storage == LW_INPUT)
     b->now.input_bytes += lw_rows(type) * lw_bytes(type.scalar);
   struct lw_variable variable = {.storage = storage, .type = type};
@@ -29,11 +41,11 @@ lw_ref lw_new_input(struct lw_builder *b, enum lw_storage storage, struct lw_typ
 
 struct lw_operand lw_input(struct lw_builder *b, enum lw_storage storage, struct lw_type type,
                            struct lw_recipe recipe) {
-  unsigned again = storage == LW_INPUT && b->now.input_bytes > INPUT_BYTES / 2 ? 100 : 50;
+  unsigned again = has_enough_inputs(b) ? 100 : 65;
   for (lw_ref ref = b->c->variable_count; --ref;) {
     const struct lw_variable *variable = &b->c->variables[ref];
     if (variable->storage == storage && lw_same_type(variable->type, type) &&
-        same_recipe(b->facts[ref].recipe, recipe) && lw_chance(b->random, again))
+        serves(b->facts[ref].recipe, recipe) && lw_chance(b->random, again))
       return lw_use(ref);
   }
   return lw_use(lw_new_input(b, storage, type, recipe));
@@ -49,9 +61,7 @@ struct lw_recipe lw_any_recipe(struct lw_builder *b, enum lw_scalar scalar) {
 
 struct lw_operand lw_draw_literal(struct lw_builder *b, enum lw_scalar scalar,
                                   struct lw_recipe recipe) {
-  uint64_t bits[2];
-  lw_follow_recipe(&recipe, scalar, b->random, bits, LW_COUNT(bits));
-  return lw_literal(scalar, bits[0] & lw_all_ones(scalar));
+  return lw_literal(scalar, lw_draw_value(&recipe, scalar, b->random));
 }
 
 enum lw_scalar lw_draw_scalar(struct lw_builder *b, unsigned set) {
@@ -69,7 +79,7 @@ static bool convertible(const struct lw_builder *b, lw_ref ref) {
 
 /* A step that uses a result may lose what was wrong with it, so some results stay pending. */
 static struct lw_operand take(struct lw_builder *b, struct lw_visible *entry) {
-  entry->pending &= entry->carrier || lw_chance(b->random, 50);
+  entry->pending &= entry->carrier || lw_chance(b->random, 40);
   return lw_use(entry->variable);
 }
 
@@ -194,14 +204,16 @@ static struct lw_operand stir(struct lw_builder *b, struct lw_operand value) {
                                    LW_OP_XOR, LW_OP_XOR, LW_OP_NOT, LW_OP_SHL, LW_OP_SHR};
   struct lw_type type = lw_operand_type(b->c, value);
   enum lw_op op = LW_ONE_OF(b->random, ops);
-  if (!b->mix->with[LW_WITH_ARITHMETIC] || type.length > 1 || !lw_chance(b->random, 35))
+  if (!b->mix->with[LW_WITH_ARITHMETIC] || type.length > 1 || !lw_chance(b->random, 25))
     return value;
   if (lw_is(type.scalar, LW_FLOATS))
     return stir_float(b, value);
-  if (!lw_type_in(type, lw_ops[op].types))
+  bool divides = op == LW_OP_DIV || op == LW_OP_REM;
+  bool dear = divides && type.scalar == LW_U64; /* a GPU's compiler writes out a long division */
+  if (!lw_type_in(type, lw_ops[op].types) || (dear && lw_chance(b->random, 90)))
     return value;
   struct lw_operand second = {0};
-  if (op == LW_OP_DIV || op == LW_OP_REM)
+  if (divides)
     second = lw_literal(type.scalar, lw_between(b->random, 2, 100));
   else if (lw_operand_letter(op, 1) == 'u')
     second = lw_index(b, lw_bits(type.scalar) + 2, LW_VARYING);
@@ -240,7 +252,7 @@ struct lw_operand lw_data(struct lw_builder *b, struct lw_type type, struct lw_r
     return lw_draw_literal(b, type.scalar, recipe);
   }
   struct lw_operand value = {0};
-  if (lw_chance(b->random, b->now.input_bytes > INPUT_BYTES ? 85 : b->mix->chained))
+  if (lw_chance(b->random, b->mix->chained + (has_enough_inputs(b) ? 20 : 0)))
     value = chain(b, type, recipe, trust);
   return lw_present(value) ? value : lw_input(b, LW_INPUT, type, recipe);
 }
@@ -249,9 +261,19 @@ static struct lw_operand confine(struct lw_builder *b, struct lw_operand value, 
   value = lw_convert(b, value, lw_scalar_type(LW_U32));
   if (lw_chance(b->random, 10))
     return lw_compute(b, LW_OP_MIN, value, lw_number(limit - 1));
-  if ((limit & (limit - 1)) == 0)
-    return lw_compute(b, LW_OP_AND, value, lw_number(limit - 1));
+  unsigned power = LW_BIT(31 - __builtin_clz(limit));
+  if (power == limit || lw_chance(b->random, 60))
+    return lw_compute(b, LW_OP_AND, value, lw_number(power - 1));
   return lw_compute(b, LW_OP_REM, value, lw_number(limit));
+}
+
+struct lw_operand lw_confine_lane(struct lw_builder *b, struct lw_operand lane) {
+  if (lw_narrowest(b) == b->width)
+    return lane;
+  struct lw_operand size = lw_place(b, LW_OP_SUBGROUP_SIZE);
+  if (lw_chance(b->random, 25))
+    return lw_compute(b, LW_OP_REM, lane, size);
+  return lw_compute(b, LW_OP_MIN, lane, lw_compute(b, LW_OP_SUB, size, lw_number(1)));
 }
 
 static struct lw_operand computed_index(struct lw_builder *b, unsigned limit) {
@@ -264,8 +286,16 @@ static struct lw_operand computed_index(struct lw_builder *b, unsigned limit) {
   return confine(b, place, limit);
 }
 
+struct lw_operand lw_input_below(struct lw_builder *b, enum lw_storage storage, unsigned limit) {
+  bool shares = has_enough_inputs(b);
+  struct lw_recipe recipe = {.flavour = LW_BELOW, .limit = shares ? UINT32_MAX : limit};
+  struct lw_operand input = lw_input(b, storage, lw_scalar_type(LW_U32), recipe);
+  if (shares && lw_chance(b->random, 25))
+    input = lw_compute(b, LW_OP_SHR, input, lw_number(lw_between(b->random, 1, 20)));
+  return shares ? confine(b, input, limit) : input;
+}
+
 struct lw_operand lw_index(struct lw_builder *b, unsigned limit, enum lw_spread spread) {
-  struct lw_recipe recipe = {.flavour = LW_BELOW, .limit = limit};
   if (lw_chance(b->random, b->mix->chained / 2)) {
     struct lw_operand earlier = lw_earlier(b, spread, LW_SURE);
     if (lw_present(earlier))
@@ -273,13 +303,8 @@ struct lw_operand lw_index(struct lw_builder *b, unsigned limit, enum lw_spread 
   }
   if (spread != LW_VARYING || lw_chance(b->random, 40)) {
     if (lw_chance(b->random, 50))
-      return lw_draw_literal(b, LW_U32, recipe);
-    return lw_input(b, LW_UNIFORM, lw_scalar_type(LW_U32), recipe);
+      return lw_draw_literal(b, LW_U32, (struct lw_recipe){.flavour = LW_BELOW, .limit = limit});
+    return lw_input_below(b, LW_UNIFORM, limit);
   }
-  if (lw_chance(b->random, 35))
-    return computed_index(b, limit);
-  if (b->now.input_bytes < INPUT_BYTES / 2)
-    return lw_input(b, LW_INPUT, lw_scalar_type(LW_U32), recipe);
-  recipe.limit = UINT32_MAX;
-  return confine(b, lw_input(b, LW_INPUT, lw_scalar_type(LW_U32), recipe), limit);
+  return lw_chance(b->random, 35) ? computed_index(b, limit) : lw_input_below(b, LW_INPUT, limit);
 }

@@ -2,12 +2,13 @@
  * LANEWISE_TEST_KERNELS and LANEWISE_TEST_SEED make a longer or another run. */
 #include "fuzz/generate.h"
 #include "fuzz/generator/random.h"
-#include "sim/simulate.h"
+
+#include "oracle/judge.h"
 #include "sim/text.h"
 #include "tests/support/mock_devices.h"
 #include "tests/support/test.h"
 
-enum { TRIALS = 4 };
+enum { TRIALS = 3 };
 
 static uint64_t setting(const char *name, uint64_t usual) {
   const char *text = getenv(name);
@@ -46,6 +47,8 @@ static void draw_mapping(struct lw_mapping *mapping, const struct lw_case *c, un
 struct tally {
   const struct lw_case *c;
   const struct lw_mapping *mapping;
+  const struct lw_layout *layout;
+  void *out; /* gets what a device that ran like the simulator would leave */
   uint64_t compared;
   uint64_t unspecified;
   unsigned masks; /* the classes under which a collective has run */
@@ -72,6 +75,30 @@ static enum lw_mask_class class_of(const struct lw_snapshot *snapshot, unsigned 
   return single ? LW_MASK_SINGLE : prefix ? LW_MASK_PREFIX : LW_MASK_HOLED;
 }
 
+static void store_observed(const struct tally *tally, const struct lw_snapshot *snapshot) {
+  const struct lw_case *c = tally->c;
+  struct lw_region region = tally->layout->memory[snapshot->variable];
+  size_t values = snapshot->count * lw_rows(snapshot->type);
+  size_t copy = c->variables[snapshot->variable].storage == LW_GLOBAL ? snapshot->launch : 0;
+  if (snapshot->step < c->step_count) {
+    region = tally->layout->slot[snapshot->step];
+    copy = (snapshot->launch * c->groups + snapshot->group) * c->steps[snapshot->step].turns +
+           snapshot->turn;
+  }
+  for (size_t i = 0; i < values; i++)
+    if (snapshot->state[i % snapshot->count] != LW_ABSENT)
+      lw_store(tally->out, region, copy * values + i, snapshot->bits[i]);
+}
+
+static void store_report(const struct tally *tally) {
+  const struct lw_mapping *mapping = tally->mapping;
+  for (size_t i = 0; i < tally->layout->report.count; i++) {
+    unsigned item = i % mapping->lanes;
+    const unsigned rows[] = {mapping->subgroup[item], mapping->lane[item], mapping->width};
+    lw_store(tally->out, tally->layout->report, i, rows[i / mapping->lanes % LW_REPORT_ROWS]);
+  }
+}
+
 static void count(void *context, const struct lw_snapshot *snapshot, uint64_t bank_conflicts) {
   (void)bank_conflicts;
   struct tally *tally = context;
@@ -79,36 +106,60 @@ static void count(void *context, const struct lw_snapshot *snapshot, uint64_t ba
   enum lw_op op = snapshot->step < c->step_count ? c->steps[snapshot->step].op : LW_OP_OBSERVE;
   if (lw_is_collective(op) && c->dialect->fixed_mapping)
     tally->masks |= LW_BIT(class_of(snapshot, tally->mapping->width));
+  if (op == LW_OP_OBSERVE)
+    store_observed(tally, snapshot);
   for (size_t i = 0; op == LW_OP_OBSERVE && i < snapshot->count; i++) {
     tally->compared += snapshot->state[i] != LW_ABSENT;
     tally->unspecified += snapshot->state[i] == LW_UNSPECIFIED;
   }
 }
 
-static void simulate_trials(const struct lw_device *device, struct lw_generated *generated,
-                            uint64_t number, struct tally *tally) {
+static void fail_at(const struct tally *tally, size_t step, const char *cause) {
+  fputs(lw_case_text(tally->c), stderr);
+  if (step < tally->c->step_count)
+    lw_print_step(stderr, tally->c, &tally->c->steps[step]);
+  ck_abort_msg("at width %u, step %zu: %s", tally->mapping->width, step, cause);
+}
+
+/* The simulator picks an answer wherever several are right. The judge knows only those that are
+ * observed, so it may find a case undefined that the simulator does not. */
+static void check_trial(struct tally *tally, const void *in) {
+  const struct lw_case *c = tally->c;
+  struct lw_simulation simulation;
+  lw_prepare_outputs(c, tally->layout, in, tally->out, 1);
+  store_report(tally);
+  if (!lw_simulate(c, c->dialect, tally->mapping, count, tally, &simulation))
+    fail_at(tally, simulation.undefined.step, simulation.undefined.text);
+  if (simulation.unset.hazard)
+    fail_at(tally, simulation.unset.step, simulation.unset.text);
+
+  struct lw_verdict verdict;
+  lw_judge(&(struct lw_launched){c, c->dialect, tally->layout, NULL, in, tally->out, 1}, &verdict);
+  if (verdict.ruling == LW_UNDEFINED)
+    fail_at(tally, verdict.problem.step, verdict.problem.text);
+  if (verdict.ruling != LW_LEGAL)
+    fail_at(tally, verdict.difference.blamed, verdict.difference.reason);
+  lw_verdict_free(&verdict);
+}
+
+static void check_trials(const struct lw_device *device, struct lw_generated *generated,
+                         struct lw_random random, struct tally *tally) {
   struct lw_case *c = generated->c;
-  struct lw_random random = lw_stream(0, number);
   struct lw_layout *layout = lw_layout_new(c, c->dialect);
-  void *in = lw_alloc(TRIALS, layout->in_stride);
+  struct lw_mapping mapping;
+  char *in = lw_alloc(TRIALS, layout->in_stride);
   lw_draw_inputs(generated, layout, in, TRIALS);
+  tally->c = c;
+  tally->layout = layout;
+  tally->mapping = &mapping;
+  tally->out = lw_alloc(1, layout->out_stride);
   for (size_t trial = 0; trial < TRIALS; trial++) {
-    struct lw_mapping mapping;
-    struct lw_simulation simulation;
     lw_capture_inputs(c, layout, in, trial);
     draw_mapping(&mapping, c, draw_width(c, device, &random), &random);
-    tally->c = c;
-    tally->mapping = &mapping;
-    lw_simulate(c, c->dialect, &mapping, count, tally, &simulation);
-    const struct lw_problem *problem =
-        simulation.undefined.hazard ? &simulation.undefined : &simulation.unset;
-    if (problem->hazard) {
-      fputs(lw_case_text(c), stderr);
-      lw_print_step(stderr, c, &c->steps[problem->step]);
-      ck_abort_msg("kernel %ju at width %u, step %zu: %s", (uintmax_t)number, mapping.width,
-                   problem->step, problem->text);
-    }
+    check_trial(tally, in + trial * layout->in_stride);
   }
+  tally->mapping = NULL;
+  free(tally->out);
   free(in);
   lw_layout_free(layout);
 }
@@ -119,10 +170,10 @@ START_TEST(every_trial_is_defined_and_most_values_are_specified) {
   struct lw_generator *generator =
       lw_generator_new(&device, setting("LANEWISE_TEST_SEED", 1) + _i, NULL, NULL, &error);
   struct tally tally = {0};
-  for (uint64_t i = setting("LANEWISE_TEST_KERNELS", 200); i--;) {
+  for (uint64_t i = setting("LANEWISE_TEST_KERNELS", 150); i--;) {
     struct lw_generated generated;
     lw_generate(generator, i * LW_BATCH, &generated); /* each under a mix of its own */
-    simulate_trials(&device, &generated, i * LW_BATCH, &tally);
+    check_trials(&device, &generated, lw_stream(0, i), &tally);
     lw_generated_free(&generated);
   }
   lw_generator_free(generator);

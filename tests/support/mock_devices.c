@@ -16,6 +16,7 @@ struct lw_device mock_device(enum mock_device which) {
   case MOCK_OLD_CUDA:
     return lw_cuda_device(0);
   case MOCK_FULL_OPENCL:
+    device.gpu = true;
     device.required_widths = 4 | 8 | 16 | 32 | 64;
     device.features = (LW_CL_LEGACY_ATOMICS - 1) & ~LW_CL_C_2_0;
     device.features |= UINT64_MAX << lw_float_atomics_shift(LW_F32, false);

@@ -7,7 +7,7 @@
 enum mock_device {
   MOCK_NEW_CUDA,
   MOCK_OLD_CUDA,
-  MOCK_FULL_OPENCL,    /* every extension, and a list of widths that may be required */
+  MOCK_FULL_OPENCL,    /* a GPU with every extension, and a list of widths that may be required */
   MOCK_PARTIAL_OPENCL, /* few extensions; any width may be required, and any may be chosen */
   MOCK_PLAIN_OPENCL,   /* no subgroups, no 64 bits, small groups and little memory */
   MOCK_DEVICES
