@@ -170,13 +170,10 @@ static void print_facts(const char *path, struct json_object *facts) {
 static int run_case(const struct options *options, const struct lw_device *device,
                     const struct lw_case *c, struct json_object *facts) {
   const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
-  struct lw_mapping mapping;
-  lw_linear_mapping(&mapping, lw_lanes(c),
-                    device->width ? device->width : lw_default_width(c, dialect));
-  struct lw_simulation simulation;
-  if (!lw_simulate(c, dialect, &mapping, NULL, NULL, &simulation)) {
+  struct lw_problem problem;
+  if (!lw_is_defined_on(device, c, &problem)) {
     put(facts, "verdict", lw_ruling_name(LW_UNDEFINED));
-    put_problem(facts, c, &simulation.undefined);
+    put_problem(facts, c, &problem);
     return LW_EXIT_USAGE;
   }
   struct lw_worker *worker = lw_worker_new(device, &options->input.choice.settings);

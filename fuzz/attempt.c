@@ -141,6 +141,25 @@ static enum lw_ending run_alone(struct lw_worker *worker, const struct entry *en
   return launch_and_judge(worker, entry, 0, in, timeout);
 }
 
+bool lw_is_defined_on(const struct lw_device *device, const struct lw_case *c, struct lw_problem *problem) {
+  const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
+  struct lw_mapping mapping;
+  lw_linear_mapping(&mapping, lw_lanes(c), device->width ? device->width : lw_default_width(c, dialect));
+  struct lw_simulation simulation;
+  bool defined = lw_simulate(c, dialect, &mapping, NULL, NULL, &simulation);
+  *problem = simulation.undefined;
+  return defined;
+}
+
+/* Nothing has simulated drawn inputs yet, and a device may do anything with an undefined trial. */
+static void excuse_if_undefined(const struct lw_worker *worker, struct lw_attempt *attempt) {
+  if (!attempt->fill || !attempt->failing || attempt->while_compiling ||
+      lw_is_defined_on(lw_worker_device(worker), attempt->failing, &attempt->verdict.problem))
+    return;
+  attempt->outcome = LW_OUTCOME_JUDGED;
+  attempt->verdict.ruling = LW_UNDEFINED;
+}
+
 static void blame(const struct entry *entry, enum lw_ending ending, const char *log, size_t trial) {
   static const enum lw_outcome outcomes[LW_END_STOPPED] = {[LW_END_REFUSED] = LW_OUTCOME_REFUSED,
                                                            [LW_END_CRASHED] = LW_OUTCOME_CRASHED,
@@ -169,6 +188,7 @@ static bool settle(struct lw_worker *worker, const struct entry *entry, struct l
   bool healthy = lw_device_is_healthy(worker, error);
   if (healthy)
     blame(entry, ending, log, culprit);
+  excuse_if_undefined(worker, entry->attempt);
   free(log);
   return healthy;
 }

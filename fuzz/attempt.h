@@ -44,6 +44,10 @@ struct lw_attempt {
 bool lw_attempt_all(struct lw_worker *worker, struct lw_attempt *attempts, size_t count,
                     struct lw_error *error);
 
+/* Whether the case keeps the rules of the device's dialect on its own inputs, at the width that it
+ * will have there as far as that is known. */
+bool lw_is_defined_on(const struct lw_device *device, const struct lw_case *c, struct lw_problem *problem);
+
 /* Whether the device builds and runs a kernel that does next to nothing, with the worker's options.
  */
 bool lw_device_is_healthy(struct lw_worker *worker, struct lw_error *error);

@@ -94,17 +94,44 @@ START_TEST(shards_and_a_resumed_campaign_run_the_kernels_of_a_whole_one) {
 }
 END_TEST
 
+#define REFUSING "refuse=shuffle hostile-name hostile-log"
+
+/* The first of two shards has no part of one kernel, so this night only replays. */
 static void assert_night(const char *faults, const char *options, int status, const char *change) {
   use_faulty_driver(INTEL_CPU, faults);
-  const struct ran *ran = shell(FUZZ "--kernels 1 --junit junit.xml %s", options);
+  const struct ran *ran = shell(FUZZ "--kernels 1 --shard 0/2 --json --junit junit.xml %s", options);
   assert_status(ran, status);
-  assert_contains(ran->out, change);
+  char *line = lw_format("\"kind\":\"compile\",\"status\":\"%s\",\"change\":\"%s\"",
+                         strstr(options, "--known") ? "known" : "open", change);
+  assert_contains(ran->out, line);
+  free(line);
+}
+
+static void assert_junit(const char *element, const char *count) {
+  const struct ran *ran =
+      shell("xmllint --xpath \"count(//testcase/%s[starts-with(@message, 'compile')])\" junit.xml", element);
+  assert_status(ran, 0);
+  assert_contains(ran->out, count);
 }
 
 START_TEST(each_night_is_compared_with_the_past) {
-  const char *fault = "refuse=shuffle_xor hostile-name hostile-log";
-  /* The only kernel is refused, so the device ran nothing. */
-  assert_night(fault, "--fail-on new", 3, "  new   ");
+  use_faulty_driver(INTEL_CPU, "hostile-name");
+  assert_status(shell(FUZZ "--kernels 1"), 0);
+  use_faulty_driver(INTEL_CPU, REFUSING);
+  const struct ran *ran = shell(FUZZ "--resume --kernels 2 --fail-on new --junit junit.xml");
+  assert_status(ran, 1);
+  assert_contains(ran->out, "  new   ");
+  ck_assert(!strchr(ran->out, '\033') && !strchr(ran->err, '\033'));
+  assert_junit("failure", "1");
+
+  assert_night(REFUSING, "--fail-on new", 0, "still there");
+  assert_night(REFUSING, "--fail-on any", 1, "still there");
+  assert_night("", "--fail-on new", 0, "fixed");
+  assert_junit("*", "0");
+  assert_status(shell("cp lanewise.db copy.db; lanewise query --csv 'SELECT id FROM bugs' | tail -n +2 >known"), 0);
+  assert_night(REFUSING, "--fail-on new", 1, "came back");
+  assert_night(REFUSING, "--fail-on new --known known --db copy.db", 0, "came back");
+  assert_junit("skipped", "1");
 }
 END_TEST
 

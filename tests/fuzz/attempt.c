@@ -113,6 +113,19 @@ START_TEST(a_crash_keeps_the_inputs_that_cause_it) {
 }
 END_TEST
 
+START_TEST(a_crash_on_undefined_inputs_is_not_the_drivers_fault) {
+  start("crash-launch=tile", 0);
+  const char *text = "lanewise 1\ngroup 4\nshared tile : u32[2] = 0\nin x : u32 = 0\n"
+                     "y = gather tile[x]\nobserve y\n";
+  lw_case_free(cases[0]);
+  attempts[0].context = attempts[0].c = cases[0] = lw_parse_case(text, strlen(text), &error);
+  attempt(1);
+  ck_assert_int_eq(attempts[0].outcome, LW_OUTCOME_JUDGED);
+  ck_assert_int_eq(attempts[0].verdict.ruling, LW_UNDEFINED);
+  finish();
+}
+END_TEST
+
 /* It stores the right answer for inputs of zero, and makes its inputs zero. */
 START_TEST(a_kernel_that_changes_its_inputs_does_not_fool_the_judge) {
   start("", 0);
@@ -212,6 +225,7 @@ Suite *test_suite(void) {
   Suite *suite = new_suite("attempt", 120, &tests);
   tcase_add_loop_test(tests, a_fault_is_pinned_to_its_kernel, 0, LW_COUNT(faults));
   tcase_add_test(tests, a_crash_keeps_the_inputs_that_cause_it);
+  tcase_add_test(tests, a_crash_on_undefined_inputs_is_not_the_drivers_fault);
   tcase_add_test(tests, a_kernel_that_changes_its_inputs_does_not_fool_the_judge);
   tcase_add_loop_test(tests, a_signal_from_outside_blames_no_kernel, 0, LW_COUNT(outside_signals));
   tcase_add_test(tests, a_lost_device_blames_no_kernel);
