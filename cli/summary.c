@@ -141,12 +141,18 @@ static void print_campaign_json(const struct lw_campaign *campaign,
   lw_print_json(object);
 }
 
-static void print_gaps(const char *heading, const struct lw_tally *tallies, size_t count,
-                       bool supported) {
+static bool was_left_out(const struct lw_plan *plan, const struct lw_tally *tally) {
+  enum lw_op op;
+  return tally->axis == LW_AXIS_OP && lw_find_op(tally->value.text, &op) &&
+         !lw_plan_tests(plan, op);
+}
+
+static void print_gaps(const char *heading, const struct lw_plan *plan,
+                       const struct lw_tally *tallies, size_t count, bool supported) {
   static const char *const prefixes[LW_AXES] = {"", "", "scope ", "mask ", "shape ", "width "};
   struct lw_paragraph paragraph = {.heading = heading};
   for (size_t i = 0; i < count; i++)
-    if (!tallies[i].count && tallies[i].supported == supported)
+    if (!tallies[i].count && tallies[i].supported == supported && !was_left_out(plan, &tallies[i]))
       lw_paragraph_add(&paragraph, "%s%s", prefixes[tallies[i].axis], tallies[i].value.text);
   lw_paragraph_end(&paragraph);
 }
@@ -163,8 +169,8 @@ static void print_coverage(const struct lw_campaign *campaign) {
         lw_paragraph_add(&paragraph, "%s (%" PRIu64 ")", tallies[i].value.text, tallies[i].count);
     lw_paragraph_end(&paragraph);
   }
-  print_gaps("not reached", tallies, count, true);
-  print_gaps("unsupported", tallies, count, false);
+  print_gaps("not reached", &campaign->plan, tallies, count, true);
+  print_gaps("unsupported", &campaign->plan, tallies, count, false);
   free(tallies);
 }
 

@@ -141,10 +141,12 @@ static enum lw_ending run_alone(struct lw_worker *worker, const struct entry *en
   return launch_and_judge(worker, entry, 0, in, timeout);
 }
 
-bool lw_is_defined_on(const struct lw_device *device, const struct lw_case *c, struct lw_problem *problem) {
+bool lw_is_defined_on(const struct lw_device *device, const struct lw_case *c,
+                      struct lw_problem *problem) {
   const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
   struct lw_mapping mapping;
-  lw_linear_mapping(&mapping, lw_lanes(c), device->width ? device->width : lw_default_width(c, dialect));
+  lw_linear_mapping(&mapping, lw_lanes(c),
+                    device->width ? device->width : lw_default_width(c, dialect));
   struct lw_simulation simulation;
   bool defined = lw_simulate(c, dialect, &mapping, NULL, NULL, &simulation);
   *problem = simulation.undefined;

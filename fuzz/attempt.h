@@ -46,7 +46,8 @@ bool lw_attempt_all(struct lw_worker *worker, struct lw_attempt *attempts, size_
 
 /* Whether the case keeps the rules of the device's dialect on its own inputs, at the width that it
  * will have there as far as that is known. */
-bool lw_is_defined_on(const struct lw_device *device, const struct lw_case *c, struct lw_problem *problem);
+bool lw_is_defined_on(const struct lw_device *device, const struct lw_case *c,
+                      struct lw_problem *problem);
 
 /* Whether the device builds and runs a kernel that does next to nothing, with the worker's options.
  */

@@ -37,9 +37,9 @@ void lw_campaign_free(struct lw_campaign *campaign) {
 
 struct lw_generator *lw_plan_generator(const struct lw_plan *plan, const struct lw_device *device,
                                        struct lw_error *error) {
-  bool allowed[LW_OPS], all = !lw_any_op(plan->only);
+  bool allowed[LW_OPS];
   for (enum lw_op op = 0; op < LW_OPS; op++)
-    allowed[op] = (all || plan->only[op]) && !plan->skip[op];
+    allowed[op] = lw_plan_tests(plan, op);
   return lw_generator_new(device, plan->seed, allowed, plan->skip, error);
 }
 

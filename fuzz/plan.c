@@ -2,6 +2,7 @@
 #include "fuzz/plan.h"
 
 #include "fuzz/generate.h"
+#include "reports/plain.h"
 
 #define XXH_INLINE_ALL
 #include <json-c/json.h>
@@ -21,7 +22,11 @@ uint64_t lw_draw_seed(const char *name) {
   return bits >> (64 - SEED_BITS);
 }
 
-bool lw_any_op(const bool ops[LW_OPS]) { return memchr(ops, true, LW_OPS); }
+static bool any_op(const bool *ops) { return memchr(ops, true, LW_OPS); }
+
+bool lw_plan_tests(const struct lw_plan *plan, enum lw_op op) {
+  return (plan->only[op] || !any_op(plan->only)) && !plan->skip[op];
+}
 
 static unsigned shards_of(const struct lw_plan *plan) { return LW_MAX(plan->shards, 1); }
 
@@ -76,7 +81,13 @@ char *lw_plan_settings(const struct lw_plan *plan, const struct lw_device *devic
   return into_text(settings);
 }
 
-static bool same_text(const char *a, const char *b) { return strcmp(a ? a : "", b ? b : "") == 0; }
+/* The store spells out any bytes that are not UTF-8. */
+static bool same_text(const char *stored, const char *text) {
+  char *plain = text ? lw_plain(text, strlen(text), LW_KEEP_UTF8, NULL) : NULL;
+  bool same = strcmp(stored ? stored : "", plain ? plain : "") == 0;
+  free(plain);
+  return same;
+}
 
 bool lw_plan_matches(const struct lw_plan *plan, const struct lw_device *device,
                      const struct lw_campaign_row *row) {
@@ -103,7 +114,7 @@ static bool adopt_ops(bool *ops, struct json_object *names) {
     if (name && lw_find_op(name, &op))
       stored[op] = true;
   }
-  bool agrees = !lw_any_op(ops) || memcmp(ops, stored, sizeof stored) == 0;
+  bool agrees = !any_op(ops) || memcmp(ops, stored, sizeof stored) == 0;
   memcpy(ops, stored, sizeof stored);
   return agrees;
 }
@@ -140,7 +151,7 @@ bool lw_plan_resume(struct lw_plan *plan, const struct lw_campaign_row *row, cha
     changed = "--skip";
   if (!adopt_limits(plan, row, settings))
     changed = "--kernels";
-  if (plan->build_options && !same_text(plan->build_options, stored))
+  if (plan->build_options && !same_text(stored, plan->build_options))
     changed = "--build-option";
   plan->build_options = *build_options = stored ? lw_format("%s", stored) : NULL;
   plan->seed = row->seed;

@@ -22,8 +22,8 @@ struct lw_plan {
 /* A seed that every reader of JSON holds exactly: from `name`, or at random if that is NULL. */
 uint64_t lw_draw_seed(const char *name);
 
-/* Whether any operation is flagged. */
-bool lw_any_op(const bool ops[LW_OPS]);
+/* Whether `only` and `skip` let the operation be tested. */
+bool lw_plan_tests(const struct lw_plan *plan, enum lw_op op);
 
 /* A shard counts its own kernels from 0, as places. With a limit on kernels it has one run of them,
  * and without, every Nth batch. */

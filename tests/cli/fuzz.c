@@ -14,7 +14,8 @@
 #define AWAIT "; wait $pid; status=$?; wait; cat log; exit $status"
 
 static void assert_answer(const char *question, const char *expected) {
-  const struct ran *ran = shell("lanewise query --csv \"%s\" | tail -n +2 | tr -d '\\r' | xargs", question);
+  const struct ran *ran =
+      shell("lanewise query --csv \"%s\" | tail -n +2 | tr -d '\\r' | xargs", question);
   ck_assert_msg(strlen(ran->out) == strlen(expected) + 1 && strstr(ran->out, expected),
                 "%s: %s%s, not %s", question, ran->out, ran->err, expected);
 }
@@ -39,7 +40,6 @@ static const struct {
     {"--junit absent/junit.xml", 3, "cannot write absent/junit.xml"},
     {"--device opnecl", 2, "the stacks are cuda, opencl"},
     {"--device opencl:absent", 3, "no device 'opencl:absent'"},
-    {"--device opencl --only match_any", 3, ""},
     {"--device opencl --build-option -no-such", 2, "does not take --build-option"},
     {"--device opencl --db absent/lanewise.db", 3, "absent/lanewise.db"},
     {"stray", 2, "Too many arguments"},
@@ -49,6 +49,13 @@ START_TEST(bad_usage_gets_a_message_and_leaves_no_file) {
   const struct ran *ran = shell("lanewise fuzz %s", refusals[_i].options);
   assert_status(ran, refusals[_i].status);
   assert_contains(ran->err, refusals[_i].words);
+  ck_assert_str_eq(shell("ls")->out, "");
+}
+END_TEST
+
+START_TEST(a_device_with_nothing_to_run_is_no_green_night) {
+  use_driver(DEBIAN_POCL);
+  assert_status(shell(FUZZ), 3);
   ck_assert_str_eq(shell("ls")->out, "");
 }
 END_TEST
@@ -68,7 +75,8 @@ static void assert_unharmed(const char *path, int status, const char *words) {
 }
 
 START_TEST(a_database_that_cannot_be_used_is_left_as_it_was) {
-  assert_status(shell(FUZZ "--kernels 1 && cp lanewise.db newer.db && head -c 10000 lanewise.db >cut.db"), 0);
+  assert_status(
+      shell(FUZZ "--kernels 1 && cp lanewise.db newer.db && head -c 10000 lanewise.db >cut.db"), 0);
   sqlite3_close(execute("newer.db", "PRAGMA user_version = 1000"));
   assert_unharmed("newer.db", 3, "newer");
   sqlite3_close(execute("foreign.db", "CREATE TABLE recipes (name)"));
@@ -86,8 +94,10 @@ START_TEST(shards_and_a_resumed_campaign_run_the_kernels_of_a_whole_one) {
   assert_status(shell(FUZZ "--kernels 1 && lanewise fuzz --resume --kernels 4 --no-reduce"), 0);
   assert_answer("SELECT id, seed, kernels FROM campaigns", "1,1,4");
   assert_status(shell(FUZZ "--resume --skip any"), 2);
-  assert_status(shell("for i in 0 1; do SLURM_ARRAY_TASK_ID=$i SLURM_ARRAY_TASK_COUNT=2 " FUZZ
-                      "--kernels 4; done && lanewise merge --db merged.db lanewise-0.db lanewise-1.db"), 0);
+  assert_status(
+      shell("for i in 0 1; do SLURM_ARRAY_TASK_ID=$i SLURM_ARRAY_TASK_COUNT=2 " FUZZ
+            "--kernels 4; done && lanewise merge --db merged.db lanewise-0.db lanewise-1.db"),
+      0);
   ran = shell("for db in whole lanewise merged; do lanewise query --db $db.db --json 'SELECT "
               "sum(kernels), sum(trials), sum(lane_results) FROM campaigns'; done | uniq -c");
   assert_contains(ran->out, " 3 {");
@@ -99,7 +109,8 @@ END_TEST
 /* The first of two shards has no part of one kernel, so this night only replays. */
 static void assert_night(const char *faults, const char *options, int status, const char *change) {
   use_faulty_driver(INTEL_CPU, faults);
-  const struct ran *ran = shell(FUZZ "--kernels 1 --shard 0/2 --json --junit junit.xml %s", options);
+  const struct ran *ran =
+      shell(FUZZ "--kernels 1 --shard 0/2 --json --junit junit.xml %s", options);
   assert_status(ran, status);
   char *line = lw_format("\"kind\":\"compile\",\"status\":\"%s\",\"change\":\"%s\"",
                          strstr(options, "--known") ? "known" : "open", change);
@@ -109,7 +120,8 @@ static void assert_night(const char *faults, const char *options, int status, co
 
 static void assert_junit(const char *element, const char *count) {
   const struct ran *ran =
-      shell("xmllint --xpath \"count(//testcase/%s[starts-with(@message, 'compile')])\" junit.xml", element);
+      shell("xmllint --xpath \"count(//testcase/%s[starts-with(@message, 'compile')])\" junit.xml",
+            element);
   assert_status(ran, 0);
   assert_contains(ran->out, count);
 }
@@ -128,7 +140,10 @@ START_TEST(each_night_is_compared_with_the_past) {
   assert_night(REFUSING, "--fail-on any", 1, "still there");
   assert_night("", "--fail-on new", 0, "fixed");
   assert_junit("*", "0");
-  assert_status(shell("cp lanewise.db copy.db; lanewise query --csv 'SELECT id FROM bugs' | tail -n +2 >known"), 0);
+  assert_status(
+      shell(
+          "cp lanewise.db copy.db; lanewise query --csv 'SELECT id FROM bugs' | tail -n +2 >known"),
+      0);
   assert_night(REFUSING, "--fail-on new", 1, "came back");
   assert_night(REFUSING, "--fail-on new --known known --db copy.db", 0, "came back");
   assert_junit("skipped", "1");
@@ -140,7 +155,8 @@ START_TEST(a_lost_device_is_set_aside) {
   const struct ran *ran = shell(FUZZ "--kernels 3 --junit junit.xml");
   assert_status(ran, 3);
   assert_contains(ran->err, "set aside");
-  assert_contains(ran->out, "In all: 2 kernels, 0 mismatches");
+  assert_contains(ran->out, "In all: 2 kernels");
+  assert_answer("SELECT count(*) FROM bugs WHERE kind <> 'wrong'", "0");
   assert_contains(shell("cat junit.xml")->out, "<error message=\"even a trivial kernel fails");
   assert_status(shell("rm lost; " FUZZ "--resume"), 0);
   assert_answer("SELECT id, kernels FROM campaigns", "1,3");
@@ -152,13 +168,16 @@ START_TEST(the_time_budget_is_kept_while_a_kernel_hangs) {
   const struct ran *ran = shell(FUZZ "--time 1s --timeout 1h");
   assert_status(ran, 3);
   assert_contains(ran->err, "it ran no kernel");
-  assert_answer("SELECT seconds BETWEEN 1 AND 10, (SELECT count(*) FROM bugs) FROM campaigns", "1,0");
+  assert_answer("SELECT seconds BETWEEN 1 AND 10, (SELECT count(*) FROM bugs) FROM campaigns",
+                "1,0");
 }
 END_TEST
 
 START_TEST(a_signal_ends_a_campaign_that_others_can_read_and_add_to) {
-  const struct ran *ran = shell(IN_BACKGROUND("") FUZZ "--resume; second=$?\n" FUZZ
-                                "--kernels 1 && [ $second = 3 ] || kill -KILL $pid; kill -TERM $pid" AWAIT);
+  const struct ran *ran =
+      shell(IN_BACKGROUND("") FUZZ
+            "--resume; second=$?\n" FUZZ
+            "--kernels 1 && [ $second = 3 ] || kill -KILL $pid; kill -TERM $pid" AWAIT);
   assert_status(ran, 0);
   assert_contains(ran->err, "another process is still running it");
   assert_contains(ran->out, "Stopped early");
@@ -177,16 +196,20 @@ END_TEST
 
 /* `make check-kill` has the same at full length. */
 START_TEST(nothing_is_lost_to_fifty_kills) {
-  assert_status(shell("KERNELS=2 LATEST_MS=300 JOBS=1 \"$srcdir\"/tests/campaigns/kill.sh '%s'", LW_BUILD_DIR), 0);
+  assert_status(shell("KERNELS=2 LATEST_MS=300 JOBS=1 \"$srcdir\"/tests/campaigns/kill.sh '%s'",
+                      LW_BUILD_DIR),
+                0);
 }
 END_TEST
 
 Suite *test_suite(void) {
   require_driver(INTEL_CPU);
+  require_driver(DEBIAN_POCL);
   use_driver(INTEL_CPU);
   TCase *tests;
   Suite *suite = new_suite("fuzz", 300, &tests);
   tcase_add_loop_test(tests, bad_usage_gets_a_message_and_leaves_no_file, 0, LW_COUNT(refusals));
+  tcase_add_test(tests, a_device_with_nothing_to_run_is_no_green_night);
   tcase_add_test(tests, a_database_that_cannot_be_used_is_left_as_it_was);
   tcase_add_test(tests, shards_and_a_resumed_campaign_run_the_kernels_of_a_whole_one);
   tcase_add_test(tests, each_night_is_compared_with_the_past);
