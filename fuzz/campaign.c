@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -32,6 +33,7 @@ void lw_campaign_free(struct lw_campaign *campaign) {
   free(campaign->backlog.ranges);
   free(campaign->replays.items);
   free(campaign->attended.items);
+  free(campaign->met);
   pthread_mutex_destroy(&campaign->lock);
 }
 
@@ -175,6 +177,19 @@ bool lw_campaign_commit(struct lw_campaign *campaign, struct lw_progress *progre
     campaign->reducing |= progress->mismatches[i].id != 0;
   pthread_mutex_unlock(&campaign->lock);
   return true;
+}
+
+bool lw_campaign_meets(struct lw_campaign *campaign, struct lw_bug_id bug) {
+  pthread_mutex_lock(&campaign->lock);
+  bool first = true;
+  for (size_t i = 0; first && i < campaign->met_count; i++)
+    first = strcmp(campaign->met[i].text, bug.text) != 0;
+  if (first) {
+    campaign->met = lw_grow(campaign->met, campaign->met_count, sizeof bug);
+    campaign->met[campaign->met_count++] = bug;
+  }
+  pthread_mutex_unlock(&campaign->lock);
+  return first;
 }
 
 bool lw_campaign_end(struct lw_campaign *campaign) {

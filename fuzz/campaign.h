@@ -32,6 +32,8 @@ struct lw_campaign {
   double accounted;        /* the time up to which the store has its seconds */
   struct lw_totals totals; /* as committed */
   uint64_t hits;
+  struct lw_bug_id *met; /* the bugs of which the user has been told */
+  size_t met_count;
 
   unsigned jobs;
   bool closed;             /* no job may join any more */
@@ -59,6 +61,9 @@ void lw_add_totals(struct lw_totals *sum, const struct lw_totals *more);
 
 /* Records progress, with the time that has passed since the last. */
 bool lw_campaign_commit(struct lw_campaign *campaign, struct lw_progress *progress);
+
+/* True the first time that it is asked about a bug. */
+bool lw_campaign_meets(struct lw_campaign *campaign, struct lw_bug_id bug);
 
 /* Records how it ended, once no job is left. */
 bool lw_campaign_end(struct lw_campaign *campaign);

@@ -59,7 +59,7 @@ static void commit(struct job *job) {
     job->store_failed = !lw_campaign_commit(job->campaign, &progress);
   for (size_t i = 0; i < ledger->mismatch_count; i++) {
     struct lw_mismatch *mismatch = &ledger->mismatches[i];
-    if (!job->store_failed && mismatch->id && mismatch->new_signature)
+    if (!job->store_failed && mismatch->id && lw_campaign_meets(job->campaign, mismatch->bug))
       tell(job,
            lw_format("mismatch %" PRId64 " (%s): %s", mismatch->id, lw_kind_names[mismatch->kind],
                      mismatch->title ? mismatch->title : mismatch->signature));
@@ -248,8 +248,9 @@ static bool reduce(struct job *job) {
   struct lw_error error;
   enum lw_progress_made progress = lw_investigate(&investigation, id, &reduced, &error);
   lw_campaign_refund(campaign, investigation.deadline - lw_now());
-  if (progress == LW_REDUCED)
-    tell(job, lw_format("mismatch %" PRId64 " is bug %s: %s", id, reduced.bug.text, reduced.title));
+  if (progress == LW_REDUCED && lw_campaign_meets(campaign, reduced.bug))
+    tell(job, lw_format("mismatch %" PRId64 " reduces to bug %s: %s", id, reduced.bug.text,
+                        reduced.title));
   job->store_failed |= progress == LW_STORE_FAILED;
   lw_mismatch_free(&reduced);
   return true;

@@ -14,14 +14,15 @@ private_memory() {
 }
 
 lanewise fuzz --device opencl --seed 1 --time "${minutes}m" --jobs "${JOBS:-1}" --only reduce \
-  --no-reduce >summary 2>log &
+  >summary 2>log &
 campaign=$!
 echo 'seconds kernels hits signatures mismatches main_KiB workers_KiB database_KiB' | tee samples
 for _ in $(seq 29); do
   sleep $((2 * minutes))
   mapfile -t workers < <(pgrep --parent $campaign)
   counts=$(ask lanewise.db 'SELECT kernels, (SELECT total(hits) FROM bugs),
-    (SELECT count(*) FROM signatures), (SELECT count(*) FROM mismatches) FROM campaigns' | tr , ' ')
+    (SELECT count(*) FROM signatures), (SELECT count(*) FROM mismatches WHERE original IS NULL)
+    FROM campaigns' | tr , ' ')
   size=$(ask lanewise.db 'SELECT page_count * page_size / 1024 FROM pragma_page_count, pragma_page_size')
   echo "$SECONDS $counts $(private_memory $campaign) $(private_memory "${workers[@]}") $size"
 done | tee -a samples

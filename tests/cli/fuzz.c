@@ -163,6 +163,37 @@ START_TEST(a_lost_device_is_set_aside) {
 }
 END_TEST
 
+/* These GPUs run no kernel, so all that they give is wrong. */
+#define WITH_MOCK_GPUS                                                                             \
+  "cc -shared -fPIC \"$srcdir\"/tests/devices/mock_cuda.c -o libcuda.so.1 &&\n"                    \
+  "unset CUDA_VISIBLE_DEVICES; export LD_LIBRARY_PATH=$PWD MOCK_GPUS='80 90'\n"
+
+START_TEST(every_gpu_is_tested_and_no_cpu) {
+  assert_status(shell(WITH_MOCK_GPUS "lanewise fuzz --kernels 2 --seed 1 --jobs 1 --no-reduce"), 0);
+  assert_answer("SELECT device, kernels FROM campaigns ORDER BY id", "Mock GPU 0,2 Mock GPU 1,2");
+}
+END_TEST
+
+START_TEST(a_dead_gpu_is_no_green_night) {
+  const struct ran *ran = shell(
+      WITH_MOCK_GPUS
+      "MOCK_FAIL=cuInit=999 lanewise fuzz --kernels 1 --seed 1 --no-reduce --junit junit.xml");
+  assert_status(ran, 3);
+  assert_contains(ran->err, "CPU drivers");
+  assert_contains(ran->out, "In all: 1 kernels");
+  assert_contains(shell("cat junit.xml")->out, "<error message=\"cuda: ");
+}
+END_TEST
+
+START_TEST(the_others_go_on_when_a_device_is_set_aside) {
+  const struct ran *ran =
+      shell(WITH_MOCK_GPUS "MOCK_FAIL=cuCtxCreate_v2=999 " FUZZ "--device cuda:1 --kernels 2");
+  assert_status(ran, 3);
+  assert_contains(ran->err, "cuda:1: set aside");
+  assert_answer("SELECT state, kernels FROM campaigns ORDER BY id", "finished,2 set aside,0");
+}
+END_TEST
+
 START_TEST(the_time_budget_is_kept_while_a_kernel_hangs) {
   use_faulty_driver(INTEL_CPU, "hang-compile=kernel");
   const struct ran *ran = shell(FUZZ "--time 1s --timeout 1h");
@@ -214,6 +245,9 @@ Suite *test_suite(void) {
   tcase_add_test(tests, shards_and_a_resumed_campaign_run_the_kernels_of_a_whole_one);
   tcase_add_test(tests, each_night_is_compared_with_the_past);
   tcase_add_test(tests, a_lost_device_is_set_aside);
+  tcase_add_test(tests, every_gpu_is_tested_and_no_cpu);
+  tcase_add_test(tests, a_dead_gpu_is_no_green_night);
+  tcase_add_test(tests, the_others_go_on_when_a_device_is_set_aside);
   tcase_add_test(tests, the_time_budget_is_kept_while_a_kernel_hangs);
   tcase_add_test(tests, a_signal_ends_a_campaign_that_others_can_read_and_add_to);
   tcase_add_test(tests, a_full_disk_ends_a_campaign_with_a_readable_database);
