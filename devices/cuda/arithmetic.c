@@ -129,6 +129,38 @@ void lw_ptx_position(struct lw_ptx *p, const struct lw_step *step) {
     lw_ptx_result(p, step, 1, "0");
 }
 
+/* Granlund and Montgomery's quotient by multiplication, for a divisor that is no power of two. */
+static const char *quotient(struct lw_ptx *p, enum lw_scalar scalar, const char *value,
+                            uint64_t divisor) {
+  const char *type = lw_ptx_type(scalar);
+  unsigned bits = 64 - __builtin_clzll(divisor);
+  unsigned __int128 excess = ((unsigned __int128)1 << bits) - divisor;
+  const char *factor = lw_ptx_literal(p, scalar, (excess << lw_bits(scalar)) / divisor + 1);
+  const char *high = lw_ptx_get(p, scalar, "mul.hi.%s %s, %s", type, value, factor);
+  value = lw_ptx_binary(p, LW_OP_SUB, scalar, value, high);
+  value =
+      lw_ptx_binary(p, LW_OP_ADD, scalar, lw_ptx_get(p, scalar, "shr.%s %s, 1", type, value), high);
+  return lw_ptx_get(p, scalar, "shr.%s %s, %u", type, value, bits - 1);
+}
+
+/* NVIDIA's compiler leaves this to its front end, and is slow to expand a full division. */
+static const char *divide_by_literal(struct lw_ptx *p, const struct lw_step *step) {
+  enum lw_scalar scalar = step->type.scalar == LW_U8 ? LW_U16 : step->type.scalar;
+  const char *value = lw_ptx_operand(p, step->operand[0], 0);
+  uint64_t divisor = step->operand[1].bits;
+  bool power = (divisor & (divisor - 1)) == 0;
+  if (power && step->op == LW_OP_REM)
+    return lw_ptx_binary(p, LW_OP_AND, scalar, value, lw_ptx_literal(p, scalar, divisor - 1));
+  if (power)
+    return lw_ptx_get(p, scalar, "shr.%s %s, %d", lw_ptx_type(scalar), value,
+                      __builtin_ctzll(divisor));
+  const char *times = quotient(p, scalar, value, divisor);
+  if (step->op == LW_OP_DIV)
+    return times;
+  const char *part = lw_ptx_binary(p, LW_OP_MUL, scalar, times, lw_ptx_literal(p, scalar, divisor));
+  return lw_ptx_binary(p, LW_OP_SUB, scalar, value, part);
+}
+
 static const char *compute_row(struct lw_ptx *p, const struct lw_step *step, unsigned row) {
   const struct lw_operand *operand = step->operand;
   enum lw_scalar scalar = step->type.scalar;
@@ -158,6 +190,8 @@ static const char *compute_row(struct lw_ptx *p, const struct lw_step *step, uns
     return lw_ptx_select(p, scalar, condition, yes, lw_ptx_operand(p, operand[2], row));
   }
   default: {
+    if ((step->op == LW_OP_DIV || step->op == LW_OP_REM) && operand[1].literal && operand[1].bits)
+      return divide_by_literal(p, step);
     const char *a = lw_ptx_operand(p, operand[0], row);
     return lw_ptx_binary(p, step->op, scalar, a, lw_ptx_operand(p, operand[1], row));
   }

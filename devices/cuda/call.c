@@ -10,13 +10,14 @@ struct parcel {
   struct item {
     enum lw_scalar scalar;
     const char *value;
+    const char *passed; /* the value as memory holds it */
   } * items;
   size_t count;
 };
 
 static void add_item(struct parcel *parcel, enum lw_scalar scalar, const char *value) {
   parcel->items = lw_grow(parcel->items, parcel->count, sizeof *parcel->items);
-  parcel->items[parcel->count++] = (struct item){scalar, value};
+  parcel->items[parcel->count++] = (struct item){scalar, value, NULL};
 }
 
 /* The variables captured at least as strongly as `least`, named in the current function. */
@@ -46,20 +47,33 @@ static const char *declaration(struct lw_ptx *p, const char *name, struct parcel
   return lw_ptx_text(p, ".param .align 8 .b8 %s[%zu]", name, 8 * parcel.count);
 }
 
-/* These two use up the parcel. */
+static struct lw_ptx_access place_of(const char *name, size_t index) {
+  return (struct lw_ptx_access){".param", name, 8 * index, NULL};
+}
+
+/* These two use up the parcel. PTX wants a call's st.param and ld.param right beside it, so bools
+ * are converted before the first, and after the last. */
 static void pack(struct lw_ptx *p, const char *name, struct parcel parcel) {
+  for (size_t i = 0; i < parcel.count; i++) {
+    struct item *item = &parcel.items[i];
+    item->passed = lw_ptx_convert(p, lw_ptx_stored(item->scalar), item->scalar, item->value);
+  }
   for (size_t i = 0; i < parcel.count; i++)
-    lw_ptx_store(p, parcel.items[i].scalar, (struct lw_ptx_access){".param", name, 8 * i, NULL},
-                 parcel.items[i].value);
+    lw_ptx_store(p, lw_ptx_stored(parcel.items[i].scalar), place_of(name, i),
+                 parcel.items[i].passed);
   free(parcel.items);
 }
 
 static void unpack(struct lw_ptx *p, const char *name, struct parcel parcel) {
   for (size_t i = 0; i < parcel.count; i++) {
-    struct item item = parcel.items[i];
-    struct lw_ptx_access from = {".param", name, 8 * i, NULL};
-    lw_ptx_set(p, item.scalar, item.value, lw_ptx_load(p, item.scalar, from));
+    struct item *item = &parcel.items[i];
+    item->passed = lw_ptx_load(p, lw_ptx_stored(item->scalar), place_of(name, i));
+    if (item->scalar != LW_BOOL)
+      lw_ptx_set(p, item->scalar, item->value, item->passed);
   }
+  for (size_t i = 0; i < parcel.count; i++)
+    if (parcel.items[i].scalar == LW_BOOL)
+      lw_ptx_do(p, "setp.ne.u16 %s, %s, 0", parcel.items[i].value, parcel.items[i].passed);
   free(parcel.items);
 }
 

@@ -1,4 +1,5 @@
-/* PTX for the work-group's barriers and collectives. Only a plain barrier may lack lanes that ended.
+/* PTX for the work-group's barriers and collectives. Only a plain barrier may lack lanes that
+ * ended.
  *
  * What no barrier computes goes through `scratch`, which has 8 bytes for each warp or row. Each use
  * ends with a barrier, so that the next may overwrite it. */

@@ -56,22 +56,19 @@ const char *lw_ptx_address(struct lw_ptx *p, struct lw_ptx_access access) {
   return lw_ptx_text(p, access.offset ? "[%s+%zu]" : "[%s]", access.base, access.offset);
 }
 
-/* The scalar in which memory holds a value. */
-static enum lw_scalar stored(enum lw_scalar scalar) { return scalar == LW_BOOL ? LW_U8 : scalar; }
-
 static const char *stored_type(enum lw_scalar scalar) {
-  return scalar == LW_F16 ? "b16" : lw_ptx_type(stored(scalar));
+  return scalar == LW_F16 ? "b16" : lw_ptx_type(lw_ptx_stored(scalar));
 }
 
 const char *lw_ptx_load(struct lw_ptx *p, enum lw_scalar scalar, struct lw_ptx_access from) {
-  const char *value = lw_ptx_get(p, stored(scalar), "ld%s.%s %s", from.space, stored_type(scalar),
-                                 lw_ptx_address(p, from));
-  return lw_ptx_convert(p, scalar, stored(scalar), value);
+  const char *value = lw_ptx_get(p, lw_ptx_stored(scalar), "ld%s.%s %s", from.space,
+                                 stored_type(scalar), lw_ptx_address(p, from));
+  return lw_ptx_convert(p, scalar, lw_ptx_stored(scalar), value);
 }
 
 void lw_ptx_store(struct lw_ptx *p, enum lw_scalar scalar, struct lw_ptx_access to,
                   const char *value) {
-  value = lw_ptx_convert(p, stored(scalar), scalar, value);
+  value = lw_ptx_convert(p, lw_ptx_stored(scalar), scalar, value);
   lw_ptx_do(p, "%sst%s.%s %s, %s", lw_ptx_guard(p, to), to.space, stored_type(scalar),
             lw_ptx_address(p, to), value);
 }
@@ -103,7 +100,7 @@ static void transfer(struct lw_ptx *p, const struct lw_step *step, struct lw_ptx
 
 static const char *stored_operand(struct lw_ptx *p, const struct lw_step *step, unsigned row) {
   const char *value = lw_ptx_operand(p, step->operand[2], row);
-  return lw_ptx_convert(p, stored(step->type.scalar), step->type.scalar, value);
+  return lw_ptx_convert(p, lw_ptx_stored(step->type.scalar), step->type.scalar, value);
 }
 
 void lw_ptx_gather(struct lw_ptx *p, const struct lw_step *step) {
@@ -111,14 +108,14 @@ void lw_ptx_gather(struct lw_ptx *p, const struct lw_step *step) {
   struct lw_ptx_access from = lw_ptx_cell(p, step);
   const char *rows[LW_MAX_ROWS] = {0};
   for (unsigned row = 0; row < step->type.length; row++) {
-    rows[row] = lw_ptx_register(p, stored(scalar));
+    rows[row] = lw_ptx_register(p, lw_ptx_stored(scalar));
     if (from.guard)
-      lw_ptx_set(p, stored(scalar), rows[row],
+      lw_ptx_set(p, lw_ptx_stored(scalar), rows[row],
                  lw_present(step->operand[2]) ? stored_operand(p, step, row) : "0");
   }
   transfer(p, step, from, rows);
   for (unsigned row = 0; row < step->type.length; row++)
-    lw_ptx_result(p, step, row, lw_ptx_convert(p, scalar, stored(scalar), rows[row]));
+    lw_ptx_result(p, step, row, lw_ptx_convert(p, scalar, lw_ptx_stored(scalar), rows[row]));
 }
 
 /* The step that gives a variable its only value, or NULL. */

@@ -121,6 +121,11 @@ const char *lw_ptx_warp_fold(struct lw_ptx *p, const struct lw_step *fold, const
 
 /* memory.c */
 
+/* The scalar in which memory holds a value. */
+static inline enum lw_scalar lw_ptx_stored(enum lw_scalar scalar) {
+  return scalar == LW_BOOL ? LW_U8 : scalar;
+}
+
 /* An address, and how it is accessed. */
 struct lw_ptx_access {
   const char *space; /* ".shared" and so on, after any ordering qualifiers */

@@ -1,7 +1,7 @@
 /* Written and generated cases on a real NVIDIA GPU, where there is one. */
 #include "tests/support/test.h"
 
-static const char *const written[] = {"masks", "names"};
+static const char *const written[] = {"divide", "masks", "names"};
 
 START_TEST(a_written_case_is_legal) {
   const struct ran *ran =

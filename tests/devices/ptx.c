@@ -147,7 +147,7 @@ END_TEST
 
 START_TEST(written_cases_assemble) {
   struct lw_device device = lw_cuda_device(feature_sets[_i]);
-  struct lw_case *cases[] = {read_case("masks"), read_case("names")};
+  struct lw_case *cases[] = {read_case("divide"), read_case("masks"), read_case("names")};
   assert_assemble(&device, cases, LW_COUNT(cases), "");
 }
 END_TEST
