@@ -110,19 +110,21 @@ static void print_facts(const struct fact *fact, struct json_object *row) {
   }
 }
 
-static void print_text(const char *heading, const char *text, bool all) {
+/* Without `all`, only the lines up to a little past line `focus`, or else the first ones. */
+static void print_text(const char *heading, const char *text, unsigned focus, bool all) {
   if (!text || !*text)
     return;
   printf("\n%s:\n", heading);
-  for (unsigned lines = 0; *text; lines++) {
-    if (lines == MOST_LINES && !all) {
-      puts("  ... (--all prints the rest)");
-      return;
-    }
+  unsigned last = LW_MAX(MOST_LINES, focus + MOST_LINES / 4);
+  for (unsigned number = 1; *text; number++) {
     size_t length = strcspn(text, "\n");
     bool cut = length > MOST_COLUMNS && !all;
-    char *line = lw_format("  %.*s%s\n", cut ? MOST_COLUMNS : (int)length, text, cut ? " ..." : "");
-    lw_print_plain(stdout, line, true);
+    char *line = lw_format("%c %.*s%s\n", number == focus ? '>' : ' ',
+                           cut ? MOST_COLUMNS : (int)length, text, cut ? " ..." : "");
+    if (all || (number <= last && number + MOST_LINES > last))
+      lw_print_plain(stdout, line, true);
+    else if (number == 1 || number == last + 1)
+      puts("  ... (--all prints every line)");
     free(line);
     text += length + (text[length] != '\0');
   }
@@ -207,10 +209,10 @@ static void print_account(struct json_object *account, const struct lw_mismatch 
   if (m->survival != LW_SURVIVAL_UNTRIED)
     printf("  %-13s the fault %s when every step is observed\n", "Observation",
            m->survival == LW_SURVIVES ? "stays" : "vanishes");
-  print_text("Environment", m->device.environment, all);
-  print_text("Case", m->case_text, all);
+  print_text("Environment", m->device.environment, 0, all);
+  print_text("Case", m->case_text, m->line, all);
   print_lanes(m, all);
-  print_text("The driver said", m->log, all);
+  print_text("The driver said", m->log, 0, all);
   print_section("Seen on", json_object_object_get(account, "seen"),
                 "hits campaigns first_seen last_seen driver device");
   print_section("Neighbours", json_object_object_get(account, "neighbours"),

@@ -54,8 +54,8 @@ function laneBox(lane, valued) {
   const mark = lane.wrong ? "✕" : {"-": "", "?": "?"}[lane.state] ?? "•";
   const expected = lane.state === "-" ? "–" : lane.state === "?" ? "?" : lane.expected;
   const title = `${lane.where}: expected ${lane.expected}, observed ${lane.observed || "nothing"}`;
-  const text = valued ? `${lane.number}${lane.wrong ? " ✕" : ""}\n${expected}\n${lane.observed || "–"}` : mark;
-  return h(`span.lane.${kind}`, {title}, text);
+  const number = h("small", lane.number, lane.wrong && " ✕");
+  return h(`span.lane.${kind}`, {title}, valued ? [number, `\n${expected}\n${lane.observed || "–"}`] : mark);
 }
 
 function lanePicture(example) {

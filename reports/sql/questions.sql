@@ -117,14 +117,16 @@ WITH last AS (
   SELECT id, device, driver, seed, label, shards, max(started) AS started
   FROM campaigns WHERE kernels > 0 GROUP BY device, driver ORDER BY started DESC LIMIT 12
 ), latest AS MATERIALIZED (
-  SELECT last.id AS run, c.id AS campaign, c.family, last.started, max(c.started)
+  SELECT last.id AS run, c.id AS campaign, c.family, c.updated, last.started, max(c.started)
   FROM last JOIN campaigns c USING (device, driver, seed, shards)
   WHERE c.label IS last.label AND c.kernels > 0 GROUP BY run, shard
 )
 
 -- name: report_changes
+-- Of the runs in a family, only the last and those that overlap it.
 SELECT bug, change FROM latest CROSS JOIN changes USING (campaign)
-WHERE started = (SELECT max(started) FROM latest other WHERE other.family = latest.family);
+WHERE run IN (SELECT run FROM latest own
+  WHERE updated >= (SELECT max(started) FROM latest WHERE family = own.family));
 
 -- name: report_forms
 SELECT run, op, fn, scope, json_group_object(type, supported) AS "types json" FROM (

@@ -84,6 +84,18 @@ START_TEST(show_gives_the_account_and_its_parts) {
   ck_assert_str_eq(shell("lanewise show 1 --twin")->out, "lanewise 1\nwidth 16\n");
 }
 
+START_TEST(show_cuts_a_long_case_around_the_step_blamed) {
+  write_history("lanewise.db");
+  rows_of("lanewise.db", "WITH n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200) "
+                         "UPDATE evidence SET line = 100, case_text = "
+                         "(SELECT group_concat('step ' || i, char(10)) FROM n)");
+  const char *account = shell("lanewise show 1")->out;
+  assert_contains(account, "every line)\n  step 71\n");
+  assert_contains(account, "\n> step 100\n");
+  assert_contains(account, "step 110\n  ... (");
+  ck_assert_str_eq(shell("lanewise show 1 --all | grep -c '^. step'")->out, "200\n");
+}
+
 START_TEST(a_query_changes_nothing) {
   static const char *const writes[] = {"DELETE FROM triage",
                                        "WITH x AS (SELECT 1) DELETE FROM triage RETURNING *",
@@ -196,6 +208,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, list_filters);
   tcase_add_test(tests, bad_usage_is_explained);
   tcase_add_test(tests, show_gives_the_account_and_its_parts);
+  tcase_add_test(tests, show_cuts_a_long_case_around_the_step_blamed);
   tcase_add_test(tests, a_query_changes_nothing);
   tcase_add_test(tests, values_keep_their_meaning_in_every_format);
   tcase_add_test(tests, a_drivers_text_cannot_drive_the_terminal);
