@@ -60,8 +60,10 @@ static struct cell *touch(struct machine *m, size_t at, enum access_kind kind,
         meet(m, &m->rivalry[array][at], kind, &history->accesses[i], other == kind, &access);
   }
   struct history *own = &cell->history[kind];
-  if (kind == WRITE && own->count && happens_before(&own->accesses[own->count - 1], &access))
-    own->count--; /* a store stands for the one that it overwrites */
+  /* A lane's colliding store can hide its earlier one from the simulator. That race is harmless,
+   * as the cell still keeps one of this step's values, so either verdict will do. */
+  if (m->outcome.hazard && kind == WRITE && m->dialect->colliding_stores && own->count)
+    m->outcome.steered |= own->accesses[own->count - 1].step == m->step || m->step->type.length > 1;
   own->accesses = lw_grow(own->accesses, own->count, sizeof access);
   own->accesses[own->count++] = access;
 

@@ -19,7 +19,7 @@ struct model_outcome {
   enum lw_hazard hazard; /* what made the run undefined, if anything did */
   size_t step;
   bool read_unset;
-  bool steered; /* an open value chose a branch, an address or a lane */
+  bool steered; /* an open choice decided the run's course, so another run may differ */
 };
 
 /* The device that takes lanes in order, rounds to nearest and flushes nothing. Any other number is
