@@ -80,7 +80,7 @@ static bool draw_operation(struct lw_builder *b, struct lw_form *form) {
 
 void lw_add_operation(struct lw_builder *b, unsigned quota) {
   (void)quota;
-  struct lw_form form;
+  struct lw_form form = {0};
   if (!lw_require(b, draw_operation(b, &form)))
     return;
   switch (lw_ops[form.op].family) {

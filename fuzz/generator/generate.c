@@ -196,8 +196,9 @@ void lw_generate(const struct lw_generator *generator, uint64_t number,
   struct lw_random batch = stream(generator, MIXES, number / LW_BATCH);
   int level = LW_ONE_OF(&batch, levels);
   uint64_t input_key = stream(generator, INPUTS, number).key;
-  if (!search(generator, batch, stream(generator, KERNELS, number), input_key, generated))
-    reserve(generator, input_key, generated);
+  if (!search(generator, batch, stream(generator, KERNELS, number), input_key, generated) &&
+      !reserve(generator, input_key, generated))
+    abort();
   generated->c->optimise = level;
 }
 

@@ -54,17 +54,16 @@ static void sift_parts(struct sieve sieve, unsigned *weights, size_t count) {
     weights[i] = 1 + sift(sieve, LW_USUAL_WEIGHT);
 }
 
-/* The operations of a family share its weight, however many of them the device has. */
+/* The operations of a family share its weight. False if those that are left make no kernel. */
 static bool draw_ops(struct lw_mix *mix, const struct lw_repertoire *repertoire, bool whole,
                      struct lw_random *random) {
-  unsigned members[LW_COUNT(family_weights)] = {0};
+  unsigned members[LW_FAMILY_CONTROL + 1] = {0};
   unsigned weights[LW_COUNT(family_weights)];
   struct sieve sieve = new_sieve(random, whole, 30);
   for (size_t family = 0; family < LW_COUNT(weights); family++)
     weights[family] = sift(sieve, 1000 * family_weights[family]);
   for (enum lw_op op = 0; op < LW_OPS; op++)
-    if (repertoire->wanted[op])
-      members[lw_ops[op].family]++;
+    members[lw_ops[op].family]++;
 
   bool some = false;
   sieve = new_sieve(random, whole, 25);
@@ -73,7 +72,7 @@ static bool draw_ops(struct lw_mix *mix, const struct lw_repertoire *repertoire,
     unsigned variety = op == LW_OP_ATOMIC ? 3 : lw_has(op, LW_BYTE_OFFSET) ? 1 : 2;
     if (family < LW_FAMILY_QUERY || family > LW_FAMILY_TILE)
       continue;
-    unsigned weight = sift(sieve, variety * weights[family] / LW_MAX(members[family], 1));
+    unsigned weight = sift(sieve, variety * weights[family] / members[family]);
     bool needs_subgroups = family < LW_FAMILY_MEMORY && !lw_has(op, LW_GROUP);
     mix->omits[op] = !weight;
     mix->ops[op] =

@@ -260,19 +260,14 @@ uint64_t lw_draw_value(const struct lw_recipe *recipe, enum lw_scalar scalar,
   return values[0] & lw_all_ones(scalar);
 }
 
-#define NARROW(type)                                                                               \
-  _Pragma("omp simd") for (size_t i = 0; i < count; i++)((type *)to)[i] = (type)values[i]
+#define STORE_IF_SIZE_OF(type)                                                                     \
+  if (bytes == sizeof(type)) {                                                                     \
+    _Pragma("omp simd") for (size_t i = 0; i < count; i++) { ((type *)to)[i] = (type)values[i]; }  \
+  }
 
-LW_INLINE void store_run(void *restrict to, const uint64_t *values, size_t count, unsigned bytes) {
-  if (bytes == 1)
-    NARROW(uint8_t);
-  else if (bytes == 2)
-    NARROW(uint16_t);
-  else if (bytes == 4)
-    NARROW(uint32_t);
-  else
-    NARROW(uint64_t);
-}
+LW_INLINE void store_run(void *restrict to, const uint64_t *values, size_t count,
+                         unsigned bytes){STORE_IF_SIZE_OF(uint8_t) STORE_IF_SIZE_OF(uint16_t)
+                                             STORE_IF_SIZE_OF(uint32_t) STORE_IF_SIZE_OF(uint64_t)}
 
 /* `values` has room for the longest run, and `pool` for WINDOWS more. */
 LW_VECTORISED static void draw_trial(const struct lw_recipes *recipes,

@@ -63,7 +63,7 @@ unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const
     c->width = lw_some_bit(random, widths);
   unsigned width = c->width ? c->width : device->width;
   if (!width)
-    width = lw_some_bit(random, COMMON_WIDTHS);
+    width = 8U << lw_below(random, 3);
 
   draw_shape(c->shape, device, mix, width, random);
   if (lw_lanes(c) <= SMALL_GROUP && mix->with[LW_WITH_GROUPS] && lw_chance(random, 40))
