@@ -84,7 +84,9 @@ unsigned lw_step_conditions(const struct lw_case *c, const struct lw_symptom *sy
          when(lw_present(step->guard), LW_IF_GUARD) | when(step->type.length > 1, LW_IF_VECTOR) |
          when(c->variables[step->operand[0].variable].storage >= LW_GLOBAL, LW_IF_GLOBAL) |
          when(step->spelling != LW_SPELL_USUAL, LW_IF_SPELLING) |
-         when(symptom->mask > LW_MASK_SUBGROUPS && step->flow == LW_VARYING, LW_IF_DIVERGENT);
+         when(symptom->mask > LW_MASK_SUBGROUPS &&
+                  (step->flow == LW_VARYING || lw_has(step->op, LW_OPENS)),
+              LW_IF_DIVERGENT);
 }
 
 /* The set without the conditions that come with others in it, and so tell no two causes apart. */
@@ -97,38 +99,39 @@ static unsigned essential(unsigned set) {
 }
 
 struct subject {
-  struct lw_word name;
+  char name[96];
   bool plural;
 };
 
-static struct subject called(const char *name, bool plural) {
+static struct subject called(const char *name, enum lw_fn fn, bool plural) {
   struct subject subject = {.plural = plural};
-  snprintf(subject.name.text, sizeof subject.name.text, "%s", name);
+  snprintf(subject.name, sizeof subject.name, "%s%s%s", name, fn ? " by " : "", lw_fns[fn].name);
   return subject;
 }
 
 static struct subject subject_of(const struct lw_cause *cause) {
   static const char *const families[][2] = {
-      [LW_FAMILY_PLACE] = {"lane masks"},
-      [LW_FAMILY_QUERY] = {"ballot queries"},
+      [LW_FAMILY_PLACE] = {"lane masks and ballot queries"},
+      [LW_FAMILY_QUERY] = {"lane masks and ballot queries"},
       [LW_FAMILY_VOTE] = {"votes", "work-group votes"},
       [LW_FAMILY_MOVE] = {"shuffles and broadcasts", "work-group broadcasts"},
-      [LW_FAMILY_FOLD] = {"reductions and scans", "work-group reductions and scans"},
-      [LW_FAMILY_MEMORY] = {"memory accesses"}};
-  const struct lw_step *blamed = blamed_step(cause->c, cause->symptom);
+      [LW_FAMILY_FOLD] = {"reductions and scans", "work-group reductions and scans"}};
+  const struct lw_step *blamed = blamed_step(cause->c, &cause->symptom);
   if (!blamed)
-    return called(lw_is_judged(cause->symptom->kind) ? "the lane mapping" : "a kernel", false);
+    return called(cause->symptom.op == LW_OP_SUBGROUP_ID && lw_is_judged(cause->symptom.kind)
+                      ? "the lane mapping"
+                      : "a kernel",
+                  0, false);
   struct lw_step step = *blamed;
   bool group = step.scope == LW_SCOPE_GROUP;
   if (cause->reach == LW_REACHES_SCOPE)
-    return called(group ? "work-group collectives" : "subgroup operations", true);
+    return called(group ? "work-group collectives" : "subgroup operations", 0, true);
   if (cause->reach == LW_REACHES_FAMILY)
-    return called(families[lw_ops[step.op].family][group], true);
+    return called(families[lw_ops[step.op].family][group], cause->fn, true);
   if (lw_ops[step.op].family == LW_FAMILY_CONTROL)
-    return called("control flow", false);
-  if (cause->reach == LW_REACHES_OPERATION)
-    step.fn = LW_FN_NONE;
-  return (struct subject){lw_step_name(&step), false};
+    return called("control flow", 0, false);
+  step.fn = cause->fn;
+  return called(lw_step_name(&step).text, 0, false);
 }
 
 static const char *verb_of(const struct lw_symptom *symptom, bool plural) {
@@ -161,10 +164,10 @@ static char *title_of(const struct lw_cause *cause) {
   char *title;
   size_t size;
   FILE *to = lw_open_text(&title, &size);
-  fputs(subject.name.text, to);
+  fputs(subject.name, to);
   write_types(to, cause->scalars);
-  fprintf(to, " %s%s", verb_of(cause->symptom, subject.plural),
-          stops_compiler(cause->symptom) ? " the compiler" : "");
+  fprintf(to, " %s%s", verb_of(&cause->symptom, subject.plural),
+          stops_compiler(&cause->symptom) ? " the compiler" : "");
   const char *before = " ";
   for (enum lw_condition condition = 0; condition < LW_CONDITIONS; condition++) {
     if (!(essential(cause->conditions) & LW_BIT(condition)))
@@ -173,7 +176,7 @@ static char *title_of(const struct lw_cause *cause) {
     before = ", ";
     if (condition == LW_IF_SPELLING)
       fprintf(to, "in its %s form",
-              lw_spelling_name(blamed_step(cause->c, cause->symptom)->spelling));
+              lw_spelling_name(blamed_step(cause->c, &cause->symptom)->spelling));
     else if (condition == LW_IF_LEVEL)
       fprintf(to, "at optimisation level %d", cause->c->optimise);
     else
@@ -188,8 +191,7 @@ static char *key_of(const struct lw_cause *cause) {
   char *key;
   size_t size;
   FILE *to = lw_open_text(&key, &size);
-  fprintf(to, "%s%s", subject_of(cause).name.text,
-          stops_compiler(cause->symptom) ? " +compiling" : "");
+  fprintf(to, "%s%s", subject_of(cause).name, stops_compiler(&cause->symptom) ? " +compiling" : "");
   for (size_t i = 0; i < LW_SCALARS; i++) {
     if (lw_is(lw_plainest[i], cause->scalars)) {
       fprintf(to, " %s", lw_scalar_name(lw_plainest[i]));
@@ -209,7 +211,7 @@ static void set_text(char **field, char *text) {
 }
 
 void lw_name_cause(const struct lw_cause *cause, struct lw_mismatch *mismatch) {
-  bool uneven = cause->symptom->aspect == LW_EVENNESS;
+  bool uneven = cause->symptom.aspect == LW_EVENNESS;
   set_text(&mismatch->cause, uneven ? lw_format("uneven subgroups") : key_of(cause));
   set_text(&mismatch->title,
            uneven ? lw_format("a subgroup other than the last is short") : title_of(cause));
@@ -234,7 +236,7 @@ void lw_guess_cause(const struct lw_case *c, const struct lw_dialect *dialect,
   unsigned width = symptom->mapping.width;
   unsigned divergent = lw_step_conditions(c, symptom) & LW_BIT(LW_IF_DIVERGENT);
   unsigned is_short = lw_case_conditions(c, dialect, width) & LW_BIT(LW_IF_SHORT);
-  struct lw_cause guess = {c, symptom, divergent ? divergent : is_short, LW_REACHES_OPERATION, 0};
+  struct lw_cause guess = {c, *symptom, .conditions = divergent ? divergent : is_short};
   lw_name_cause(&guess, mismatch);
   if (symptom->aspect == LW_EVENNESS)
     return set_text(&mismatch->signature, lw_format(LW_UNEVEN_SIGNATURE));

@@ -39,14 +39,21 @@ unsigned lw_case_conditions(const struct lw_case *c, const struct lw_dialect *di
 unsigned lw_step_conditions(const struct lw_case *c, const struct lw_symptom *symptom);
 
 /* How far a fault reaches beyond the step blamed. */
-enum lw_reach { LW_REACHES_FUNCTION, LW_REACHES_OPERATION, LW_REACHES_FAMILY, LW_REACHES_SCOPE };
+enum lw_reach { LW_REACHES_OPERATION, LW_REACHES_FAMILY, LW_REACHES_SCOPE };
+
+/* Lane masks and ballot queries count as one family. */
+static inline bool lw_works_on_masks(enum lw_op op) {
+  return lw_ops[op].family == LW_FAMILY_QUERY ||
+         (lw_ops[op].family == LW_FAMILY_PLACE && lw_ops[op].result == 'm');
+}
 
 struct lw_cause {
   const struct lw_case *c;
-  const struct lw_symptom *symptom;
+  struct lw_symptom symptom;
   unsigned conditions;
   enum lw_reach reach;
-  unsigned scalars; /* the set that fails, or 0 if the type does not matter */
+  enum lw_fn fn;    /* the first of its kin that fails; none if the function does not matter */
+  unsigned scalars; /* the set that fails; empty if the type does not matter */
 };
 
 /* The scalars, from the plainest to the most unusual, and then LW_MASK. */

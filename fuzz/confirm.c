@@ -130,8 +130,7 @@ static void measure_rate(struct lw_worker *worker, struct lw_attempt *attempt,
          lw_attempt_all(worker, attempt, 1, &error)) {
     struct lw_symptom seen;
     runs++;
-    if (lw_find_symptom(attempt, symptom->aspect, &seen) && lw_same_symptom(&seen, symptom) &&
-        failures++ == 0) {
+    if (lw_fails_like(attempt, symptom, &seen) && failures++ == 0) {
       *symptom = seen;
       lw_describe(worker, attempt, symptom, mismatch);
     }
@@ -146,7 +145,7 @@ static void measure_rate(struct lw_worker *worker, struct lw_attempt *attempt,
 bool lw_measure(struct lw_worker *worker, const struct lw_case *c, size_t most_trials,
                 struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
   for (size_t trials = 1;; trials *= trials == 1 ? 2 : 8) {
-    struct lw_attempt attempt = {.c = c, .trials = trials, .hasty = symptom->kind == LW_KIND_HANG};
+    struct lw_attempt attempt = {.c = c, .trials = trials, .hasty = !lw_is_judged(symptom->kind)};
     measure_rate(worker, &attempt, symptom, mismatch);
     if (mismatch->failures || trials >= most_trials || lw_worker_expired(worker))
       return mismatch->failures;

@@ -15,6 +15,9 @@ static const double shrinking_share = 0.65;
 /* Seconds after which a shrunken kernel is taken to hang. The last one is given longer. */
 static const double hasty_timeout = 2;
 
+/* With less time than this left, only a bug's best example is narrowed in full. */
+static const double ample_seconds = 30;
+
 struct inquiry {
   const struct lw_investigation *investigation;
   struct lw_worker *worker;
@@ -37,7 +40,17 @@ static char *added_options(const struct inquiry *inquiry, const struct lw_case *
   return lw_format("%s", comparable ? stored + length + strspn(stored + length, " ") : "");
 }
 
-/* Runs the stored case until it fails in its stored kind of way, and makes it the specimen. */
+/* Makes the attempt's case the specimen if it failed in the stored kind of way, and releases it. */
+static bool make_specimen(struct inquiry *inquiry, struct lw_attempt *attempt) {
+  enum lw_aspect aspect = lw_is_uneven(&inquiry->original) ? LW_EVENNESS : LW_RESULTS;
+  struct lw_symptom symptom;
+  bool fails = lw_find_symptom(attempt, aspect, &symptom) && symptom.kind == inquiry->original.kind;
+  if (fails)
+    lw_make_specimen(&inquiry->specimen, inquiry->device, lw_case_copy(attempt->c), &symptom);
+  lw_attempt_free(attempt);
+  return fails;
+}
+
 static enum lw_progress_made reproduce(struct inquiry *inquiry, const struct lw_case *c,
                                        struct lw_error *error) {
   const struct lw_mismatch *original = &inquiry->original;
@@ -46,16 +59,32 @@ static enum lw_progress_made reproduce(struct inquiry *inquiry, const struct lw_
         .c = c, .trials = inquiry->trials, .hasty = !lw_is_judged(original->kind)};
     if (!lw_attempt_all(inquiry->worker, &attempt, 1, error))
       return lw_worker_expired(inquiry->worker) ? LW_OUT_OF_TIME : LW_DEVICE_FAILED;
-    struct lw_symptom symptom;
-    bool failed =
-        lw_find_symptom(&attempt, lw_is_uneven(original) ? LW_EVENNESS : LW_RESULTS, &symptom);
-    lw_attempt_free(&attempt);
-    if (failed && symptom.kind == original->kind) {
-      lw_make_specimen(&inquiry->specimen, inquiry->device, lw_case_copy(c), &symptom);
+    if (make_specimen(inquiry, &attempt))
       return LW_REDUCED;
-    }
   }
   return LW_NOT_REPRODUCED;
+}
+
+/* A large kernel takes seconds to compile, and one step a moment. So this judges the stored output
+ * afresh, which needs no device, and tries the step blamed before the case itself is ever run. */
+static bool take_shortcut(struct inquiry *inquiry, const struct lw_case *c) {
+  const struct lw_mismatch *original = &inquiry->original;
+  const struct lw_dialect *dialect = lw_stacks[inquiry->device->stack]->dialect;
+  struct lw_layout *layout = lw_layout_new(c, dialect);
+  struct lw_attempt recalled = {.c = c, .outcome = LW_OUTCOME_JUDGED};
+  if (original->out && original->out_bytes == layout->out_stride) {
+    void *in = lw_alloc(1, layout->in_stride);
+    lw_place_inputs(c, layout, in, 1);
+    lw_judge(&(struct lw_launched){c, dialect, layout, NULL, in, original->out, 1},
+             &recalled.verdict);
+    free(in);
+  }
+  bool helped = make_specimen(inquiry, &recalled) &&
+                lw_reduce_to_step(inquiry->worker, &inquiry->specimen, inquiry->trials);
+  if (!helped)
+    lw_specimen_free(&inquiry->specimen);
+  lw_layout_free(layout);
+  return helped;
 }
 
 static enum lw_survival try_observed(const struct inquiry *inquiry) {
@@ -95,6 +124,24 @@ static void take_text(char **to, char **from) {
   *from = NULL;
 }
 
+/* Whether the bug that a reduced case names already has as short an example. */
+static bool is_outdone(const struct inquiry *inquiry, const struct lw_mismatch *reduced) {
+  struct lw_store *store = inquiry->investigation->store;
+  struct lw_bug *bugs = NULL;
+  size_t count = 0;
+  bool outdone = false;
+  lw_store_bugs(store, inquiry->original.campaign, &bugs, &count);
+  for (const struct lw_bug *bug = bugs; bug < bugs + count; bug++) {
+    struct lw_mismatch best = {0};
+    if (bug->kind == reduced->kind && strcmp(bug->cause, reduced->cause) == 0 &&
+        lw_store_load(store, bug->example, &best))
+      outdone = best.original && strlen(best.case_text) <= strlen(reduced->case_text);
+    lw_mismatch_free(&best);
+  }
+  lw_bugs_free(bugs, count);
+  return outdone;
+}
+
 /* What a case needs is known only once it will shrink no further and its neighbours have been
  * tried. Short of that, it stays in the bug that it was in. */
 static bool narrow_and_store(struct inquiry *inquiry, bool minimal, struct lw_mismatch *reduced) {
@@ -108,9 +155,12 @@ static bool narrow_and_store(struct inquiry *inquiry, bool minimal, struct lw_mi
     take_text(&reduced->cause, &inquiry->original.cause);
     take_text(&reduced->title, &inquiry->original.title);
   }
-  reduced->survival = try_observed(inquiry);
-  lw_narrow_launch(inquiry->worker, &inquiry->specimen, inquiry->trials, &narrowing);
-  narrow_elsewhere(inquiry, &narrowing);
+  if (lw_worker_deadline(inquiry->worker) - lw_now() > ample_seconds ||
+      !is_outdone(inquiry, reduced)) {
+    lw_narrow_launch(inquiry->worker, &inquiry->specimen, inquiry->trials, &narrowing);
+    reduced->survival = try_observed(inquiry);
+    narrow_elsewhere(inquiry, &narrowing);
+  }
   reduced->device = lw_identify(inquiry->device);
   reduced->kernel = inquiry->original.kernel;
   reduced->seconds = lw_now() - inquiry->started;
@@ -126,7 +176,8 @@ static enum lw_progress_made inquire(struct inquiry *inquiry, const struct lw_ca
   double deadline = lw_worker_deadline(worker), timeout = lw_worker_settings(worker)->timeout;
   double brief = inquiry->original.kind == LW_KIND_HANG ? LW_MIN(timeout, hasty_timeout) : timeout;
   lw_worker_set_timeout(worker, brief);
-  enum lw_progress_made progress = reproduce(inquiry, c, error);
+  enum lw_progress_made progress =
+      take_shortcut(inquiry, c) ? LW_REDUCED : reproduce(inquiry, c, error);
   if (progress != LW_REDUCED)
     return progress;
   lw_worker_set_deadline(worker, lw_now() + shrinking_share * (deadline - lw_now()));

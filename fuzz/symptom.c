@@ -45,10 +45,10 @@ static size_t kept_part(const char **token, size_t length) {
   return strcspn(*token, "0123456789") < length ? 0 : word;
 }
 
-void lw_plain_words(const char *log, char *words, size_t size) {
+static void words_of_line(const char *line, char *words, size_t size) {
   size_t used = 0;
   words[0] = '\0';
-  for (const char *at = telling_line(log ? log : ""); *at && *at != '\n';) {
+  for (const char *at = line; *at && *at != '\n';) {
     size_t length = strcspn(at, " \t\r\n");
     const char *part = at;
     size_t kept = kept_part(&part, length);
@@ -56,6 +56,10 @@ void lw_plain_words(const char *log, char *words, size_t size) {
       used += snprintf(words + used, size - used, "%s%.*s", used ? " " : "", (int)kept, part);
     at += length + strspn(at + length, " \t\r");
   }
+}
+
+void lw_plain_words(const char *log, char *words, size_t size) {
+  words_of_line(telling_line(log ? log : ""), words, size);
 }
 
 static unsigned suspicion(const struct lw_case *c, size_t index) {
@@ -137,10 +141,25 @@ bool lw_find_symptom(const struct lw_attempt *attempt, enum lw_aspect aspect,
   return aspect == LW_RESULTS;
 }
 
-bool lw_same_symptom(const struct lw_symptom *a, const struct lw_symptom *b) {
-  if (a->kind != b->kind)
+/* A log may hold several errors, in an order that changes as a kernel shrinks. */
+static bool some_line_says(const char *log, const struct lw_symptom *like) {
+  char words[sizeof like->words];
+  for (const char *line = log ? log : "";; line++) {
+    words_of_line(line, words, sizeof words);
+    if (strcmp(words, like->words) == 0)
+      return true;
+    if (!(line = strchr(line, '\n')))
+      return false;
+  }
+}
+
+bool lw_fails_like(const struct lw_attempt *attempt, const struct lw_symptom *like,
+                   struct lw_symptom *symptom) {
+  if (!lw_find_symptom(attempt, like->aspect, symptom) || symptom->kind != like->kind)
     return false;
-  if (!lw_is_judged(a->kind))
-    return a->while_compiling == b->while_compiling && strcmp(a->words, b->words) == 0;
-  return a->op == b->op || (!lw_is_built_in(a->op) && !lw_is_built_in(b->op));
+  if (lw_is_judged(like->kind))
+    return symptom->op == like->op || (!lw_is_built_in(symptom->op) && !lw_is_built_in(like->op));
+  memcpy(symptom->words, like->words, sizeof symptom->words);
+  return symptom->while_compiling == like->while_compiling &&
+         (!like->words[0] || some_line_says(attempt->log, like));
 }

@@ -37,7 +37,9 @@ bool lw_find_symptom(const struct lw_attempt *attempt, enum lw_aspect aspect,
  * Blame for the others moves between a branch, a store and a load as observations come and go. */
 bool lw_is_built_in(enum lw_op op);
 
-bool lw_same_symptom(const struct lw_symptom *a, const struct lw_symptom *b);
+/* Whether the attempt failed in the same way as `like`; if so, `symptom` is its own. */
+bool lw_fails_like(const struct lw_attempt *attempt, const struct lw_symptom *like,
+                   struct lw_symptom *symptom);
 
 /* The first error of a driver's log, without the numbers, paths and argument types that differ from
  * one kernel to the next. */

@@ -13,6 +13,10 @@ struct lw_case *lw_without(const struct lw_specimen *specimen, const bool *flagg
  * the lanes that ran it. NULL if no such case can stand for it. */
 struct lw_case *lw_isolated(const struct lw_specimen *specimen, bool masked);
 
+/* The case with another operation in the place of the step blamed, which has a result, on as like a
+ * type as it takes. */
+struct lw_case *lw_with_operation(const struct lw_specimen *specimen, enum lw_op op);
+
 /* Adds an input that is true in the lanes that ran a step of the specimen. */
 lw_ref lw_add_mask(struct lw_case *c, const struct lw_specimen *specimen, size_t step);
 

@@ -100,7 +100,6 @@ static void add_observed(struct lw_case *c, const char *name, struct lw_step ste
   lw_add_step(c, (struct lw_step){.op = LW_OP_OBSERVE, .operand = {lw_use(result)}});
 }
 
-/* What earlier steps stored is lost, so each cell gets a value of its own. */
 static void number_cells(const struct lw_case *c, struct lw_variable *array) {
   array->data_count = lw_data_count(c, array);
   array->data = lw_resize(array->data, array->data_count, sizeof *array->data);
@@ -114,7 +113,7 @@ static void add_alone(struct lw_case *c, const struct lw_specimen *specimen, str
     if (c->variables[*ref].storage == LW_PRIVATE)
       *ref = add_frozen(c, specimen, *ref);
     else if (lw_is_array(&c->variables[*ref]) && c->variables[*ref].data_count <= 1)
-      number_cells(c, &c->variables[*ref]);
+      number_cells(c, &c->variables[*ref]); /* in place of what earlier steps stored */
   }
   if (step.result)
     add_observed(c, "result", step);
@@ -184,4 +183,39 @@ bool lw_sweep(struct lw_case *c) {
   for (size_t i = c->step_count; i-- > 0;)
     lw_remove_steps(c, i, idle_steps(c, i));
   return c->step_count < before;
+}
+
+/* A mask is the same in all lanes, as some queries need. */
+static lw_ref add_counting_input(struct lw_case *c, struct lw_type type) {
+  struct lw_variable input = {"y", type.scalar == LW_MASK ? LW_UNIFORM : LW_INPUT, .type = type};
+  number_cells(c, &input);
+  return lw_add_variable(c, input);
+}
+
+struct lw_case *lw_with_operation(const struct lw_specimen *specimen, enum lw_op op) {
+  struct lw_case *c = lw_case_copy(specimen->c);
+  struct lw_step old = c->steps[specimen->symptom.blamed];
+  struct lw_step step = {.op = op, .scope = lw_default_scope(op), .result = old.result};
+  if (old.scope == LW_SCOPE_GROUP)
+    step.scope = old.scope;
+  if (lw_takes_fn(op))
+    step.fn = old.fn ? old.fn : LW_FN_ADD;
+  if (op == LW_OP_CLUSTERED_REDUCE || (old.segment && lw_has(op, LW_SEGMENTED)))
+    step.segment = old.segment ? old.segment : 2;
+  struct lw_type type = old.type;
+  if (!lw_type_in(type, lw_op_types(op, step.fn) & ~LW_BOOLS))
+    type = lw_scalar_type(lw_ops[op].family == LW_FAMILY_QUERY ? LW_MASK : LW_U32);
+  bool names_lane = op == LW_OP_BROADCAST || op == LW_OP_SHUFFLE; /* which had better be active */
+  for (unsigned k = 0; lw_operand_letter(op, k); k++) {
+    if (lw_operand_letter(op, k) != 'T')
+      step.operand[k] =
+          lw_literal(LW_U32, names_lane ? specimen->mapping.lane[specimen->symptom.item] : 1);
+    else if (k == 0 && old.operand[0].variable && lw_same_type(type, old.type))
+      step.operand[k] = old.operand[0];
+    else
+      step.operand[k] = lw_use(add_counting_input(c, type));
+  }
+  c->variables[step.result].type = lw_result_type(c, &step);
+  c->steps[specimen->symptom.blamed] = step;
+  return c;
 }

@@ -10,15 +10,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PROBES = 48, VARIANTS = 8, DEAR_PROBES = 2 };
+enum { MOST_PROBES = 48, VARIANTS = 8, DEAR_PROBES = 3 };
 
-enum change { LAUNCH, TYPE, FUNCTION, RELATIVE, STRANGER, CHANGES };
+/* From those that make the worst passing twin to those that make the best. */
+enum change { DEVICE, STRANGER, RELATIVE, FUNCTION, TYPE, LAUNCH, CHANGES };
 
 /* The reduced inputs suit only the reduced step, so a changed step is run on others as well. */
 struct probe {
   enum change change;
   char *name;
-  enum lw_scalar scalar;
+  struct lw_step step; /* as changed */
   struct lw_case *variants[VARIANTS];
   size_t variant_count;
 };
@@ -32,6 +33,7 @@ struct survey {
   unsigned tried[CHANGES];
   unsigned failed[CHANGES];
   unsigned failing_scalars;
+  unsigned failing_fns;
 };
 
 /* Small numbers for floats, whose sums are then exact; any bits, or a few, for the rest. */
@@ -63,13 +65,14 @@ static void add_variants(const struct survey *survey, struct probe *probe) {
   }
 }
 
-/* Takes over the case and its name. Where each failure costs a process, a few must speak for all.
+/* Takes over the case and its name. Where each probe costs a module or a process, a few must speak
+ * for all.
  */
 static void add_probe(struct survey *survey, enum change change, struct lw_case *c, char *name) {
   const struct lw_device *device = lw_worker_device(survey->worker);
   enum lw_kind kind = survey->specimen->symptom.kind;
-  bool dear = kind == LW_KIND_CRASH || kind == LW_KIND_HANG;
-  if (survey->count == MOST_PROBES || (dear && change && survey->added[change] == DEAR_PROBES) ||
+  bool dear = !lw_is_judged(kind);
+  if (survey->count == MOST_PROBES || (dear && survey->added[change] == DEAR_PROBES) ||
       !lw_finish_case(device, c) || !lw_is_defined(device, c, survey->specimen)) {
     lw_case_free(c);
     return free(name);
@@ -77,8 +80,8 @@ static void add_probe(struct survey *survey, enum change change, struct lw_case 
   struct probe *probe = &survey->probes[survey->count++];
   *probe = (struct probe){change, name, .variants = {c}, .variant_count = 1};
   survey->added[change]++;
-  if (change != LAUNCH) {
-    probe->scalar = c->steps[survey->specimen->symptom.blamed].type.scalar;
+  if (change != LAUNCH && change != DEVICE) {
+    probe->step = c->steps[survey->specimen->symptom.blamed];
     add_variants(survey, probe);
   }
 }
@@ -91,11 +94,13 @@ static void place_variants(const void *context, const struct lw_layout *layout, 
                     (char *)in + trial * layout->in_stride, 1);
 }
 
-static bool has_twin(const struct lw_narrowing *narrowing) {
-  for (size_t i = 0; i < narrowing->count; i++)
-    if (narrowing->neighbours[i].source)
-      return true;
-  return false;
+static void forget_twin(struct lw_narrowing *narrowing) {
+  for (size_t i = 0; i < narrowing->count; i++) {
+    struct lw_neighbour *neighbour = &narrowing->neighbours[i];
+    free(neighbour->case_text);
+    free(neighbour->source);
+    neighbour->case_text = neighbour->source = NULL;
+  }
 }
 
 /* Records a probe that failed in the specimen's kind of way, or did not fail at all. */
@@ -110,9 +115,13 @@ static void record(struct survey *survey, const struct probe *probe,
   survey->tried[probe->change]++;
   survey->failed[probe->change] += fails;
   if (fails && probe->change == TYPE)
-    survey->failing_scalars |= LW_BIT(probe->scalar);
+    survey->failing_scalars |= LW_BIT(probe->step.type.scalar);
+  if (fails && probe->change == FUNCTION)
+    survey->failing_fns |= LW_BIT(probe->step.fn);
   struct lw_neighbour neighbour = {lw_format("%s", probe->name), fails, NULL, NULL};
-  if (!fails && !has_twin(narrowing) && strncmp(probe->name, "device", 6) != 0) {
+  if (!fails && probe->change > narrowing->twin_rank) {
+    forget_twin(narrowing);
+    narrowing->twin_rank = probe->change;
     neighbour.case_text = lw_case_text(attempt->c);
     neighbour.source = lw_emit_case(lw_worker_device(survey->worker), attempt->c);
   }
@@ -145,9 +154,10 @@ static bool run_probes(struct survey *survey, size_t trials, struct lw_narrowing
   return finished;
 }
 
+/* A bool says nothing new, since kernels carry it in a number. */
 static void probe_types(struct survey *survey, const struct lw_step *step) {
   const struct lw_specimen *specimen = survey->specimen;
-  for (const enum lw_scalar *scalar = lw_plainest; *scalar != LW_MASK; scalar++) {
+  for (const enum lw_scalar *scalar = lw_plainest; *scalar != LW_BOOL; scalar++) {
     struct lw_type type = {*scalar, step->type.length};
     if (*scalar != step->type.scalar && lw_type_in(type, lw_op_types(step->op, step->fn)))
       add_probe(survey, TYPE, lw_retyped(specimen->c, specimen->symptom.blamed, type, 0),
@@ -168,60 +178,26 @@ static void probe_functions(struct survey *survey, const struct lw_step *step) {
   }
 }
 
-static lw_ref add_counting_input(struct lw_case *c, struct lw_type type) {
-  struct lw_variable input = {"y", LW_INPUT, .type = type};
-  input.data_count = lw_data_count(c, &input);
-  input.data = lw_alloc(input.data_count, sizeof *input.data);
-  for (size_t i = 0; i < input.data_count; i++)
-    input.data[i] = lw_small_number(type.scalar, (int)(i % 7 + 1));
-  return lw_add_variable(c, input);
-}
-
-/* Another operation in the place of the step blamed, on as like a type as it takes. */
-static struct lw_case *with_operation(const struct lw_specimen *specimen, enum lw_op op) {
-  struct lw_case *c = lw_case_copy(specimen->c);
-  struct lw_step old = c->steps[specimen->symptom.blamed];
-  struct lw_step step = {.op = op, .scope = lw_default_scope(op), .result = old.result};
-  if (old.scope == LW_SCOPE_GROUP)
-    step.scope = old.scope;
-  if (lw_takes_fn(op))
-    step.fn = lw_ops[old.op].family == LW_FAMILY_FOLD ? old.fn : LW_FN_ADD;
-  if (op == LW_OP_CLUSTERED_REDUCE || (old.segment && lw_has(op, LW_SEGMENTED)))
-    step.segment = old.segment ? old.segment : 2;
-  unsigned types = lw_op_types(op, step.fn);
-  struct lw_type type = lw_type_in(old.type, types & ~LW_BOOLS) ? old.type : lw_scalar_type(LW_U32);
-  for (unsigned k = 0; lw_operand_letter(op, k); k++) {
-    if (lw_operand_letter(op, k) != 'T')
-      step.operand[k] = lw_literal(LW_U32, op == LW_OP_BROADCAST || op == LW_OP_SHUFFLE
-                                               ? specimen->mapping.lane[specimen->symptom.item]
-                                               : 1);
-    else if (k == 0 && old.operand[0].variable && lw_same_type(type, old.type))
-      step.operand[k] = old.operand[0];
-    else
-      step.operand[k] = lw_use(add_counting_input(c, type));
-  }
-  c->variables[step.result].type = lw_result_type(c, &step);
-  c->steps[specimen->symptom.blamed] = step;
-  return c;
+static bool are_related(enum lw_op a, enum lw_op b) {
+  if (lw_works_on_masks(a) || lw_works_on_masks(b))
+    return lw_works_on_masks(a) && lw_works_on_masks(b);
+  return lw_ops[a].family == lw_ops[b].family;
 }
 
 static void probe_operations(struct survey *survey, const struct lw_step *step) {
-  static const enum lw_op ops[] = {
-      LW_OP_REDUCE,         LW_OP_BROADCAST,        LW_OP_ANY,
-      LW_OP_SCAN_INCLUSIVE, LW_OP_SHUFFLE,          LW_OP_BALLOT,
+  static const enum lw_op for_all[] = {LW_OP_REDUCE,         LW_OP_BROADCAST, LW_OP_ANY,
+                                       LW_OP_SCAN_INCLUSIVE, LW_OP_SHUFFLE,   LW_OP_BALLOT};
+  static const enum lw_op for_kin[] = {
       LW_OP_SCAN_EXCLUSIVE, LW_OP_CLUSTERED_REDUCE, LW_OP_SHUFFLE_XOR,
       LW_OP_SHUFFLE_UP,     LW_OP_SHUFFLE_DOWN,     LW_OP_ALL,
-      LW_OP_ALL_EQUAL,      LW_OP_LANEMASK_EQ,      LW_OP_LANEMASK_LT,
-      LW_OP_LANEMASK_GE,    LW_OP_BALLOT_COUNT,     LW_OP_BALLOT_COUNT_INCLUSIVE,
-      LW_OP_BALLOT_LSB};
-  enum { FOR_EVERY_FAMILY = 6 };
-  bool mask = lw_same_type(lw_result_type(survey->specimen->c, step), lw_scalar_type(LW_MASK));
-  bool related = lw_ops[step->op].family != LW_FAMILY_PLACE || mask;
-  for (size_t i = 0; i < LW_COUNT(ops) && step->op != LW_OP_ATOMIC; i++) {
-    bool relative = related && lw_ops[ops[i]].family == lw_ops[step->op].family;
-    if (ops[i] != step->op && (relative || i < FOR_EVERY_FAMILY))
-      add_probe(survey, relative ? RELATIVE : STRANGER, with_operation(survey->specimen, ops[i]),
-                lw_format("operation %s", lw_ops[ops[i]].name));
+      LW_OP_ALL_EQUAL,      LW_OP_BALLOT_COUNT,     LW_OP_LANEMASK_LT,
+      LW_OP_BALLOT_BIT,     LW_OP_LANEMASK_GE};
+  for (size_t i = 0; i < LW_COUNT(for_all) + LW_COUNT(for_kin); i++) {
+    enum lw_op op = i < LW_COUNT(for_all) ? for_all[i] : for_kin[i - LW_COUNT(for_all)];
+    bool related = are_related(op, step->op);
+    if (op != step->op && (related || i < LW_COUNT(for_all)))
+      add_probe(survey, related ? RELATIVE : STRANGER, lw_with_operation(survey->specimen, op),
+                lw_format("operation %s", lw_ops[op].name));
   }
 }
 
@@ -230,29 +206,55 @@ static bool most_fail(const struct survey *survey, enum change change) {
   return 2 * survey->failed[change] > survey->tried[change];
 }
 
-bool lw_narrow_cause(struct lw_worker *worker, const struct lw_specimen *specimen, size_t trials,
+/* Kindred functions share their code, and others that fail as well may do so by chance. */
+static enum lw_fn first_of_kin(enum lw_fn fn, unsigned failing) {
+  static const unsigned kins[] = {
+      LW_BIT(LW_FN_MIN) | LW_BIT(LW_FN_MAX), LW_BIT(LW_FN_INC) | LW_BIT(LW_FN_DEC),
+      LW_BIT(LW_FN_AND) | LW_BIT(LW_FN_OR) | LW_BIT(LW_FN_XOR),
+      LW_BIT(LW_FN_LOGICAL_AND) | LW_BIT(LW_FN_LOGICAL_OR) | LW_BIT(LW_FN_LOGICAL_XOR)};
+  for (size_t i = 0; i < LW_COUNT(kins); i++)
+    if (kins[i] & LW_BIT(fn))
+      return __builtin_ctz(kins[i] & (failing | LW_BIT(fn)));
+  return fn;
+}
+
+/* Where the wrong lanes enter a block, and the case could not do without a collective, the fault is
+ * that collective's as much as when its result is wrong. */
+static void blame_the_collective(struct lw_specimen *specimen) {
+  if (lw_ops[specimen->symptom.op].family != LW_FAMILY_CONTROL)
+    return;
+  for (size_t i = 0; i < specimen->c->step_count; i++) {
+    if (lw_is_collective(specimen->c->steps[i].op)) {
+      specimen->symptom.blamed = i;
+      specimen->symptom.op = specimen->c->steps[i].op;
+    }
+  }
+}
+
+bool lw_narrow_cause(struct lw_worker *worker, const struct lw_specimen *reduced, size_t trials,
                      struct lw_narrowing *narrowing, struct lw_cause *cause) {
-  *cause = (struct lw_cause){specimen->c, &specimen->symptom,
-                             lw_specimen_conditions(lw_worker_device(worker), specimen),
-                             LW_REACHES_FUNCTION, 0};
-  if (specimen->symptom.blamed == specimen->c->step_count)
+  struct lw_specimen specimen = *reduced;
+  blame_the_collective(&specimen);
+  *cause =
+      (struct lw_cause){specimen.c, specimen.symptom,
+                        .conditions = lw_specimen_conditions(lw_worker_device(worker), &specimen)};
+  if (specimen.symptom.blamed == specimen.c->step_count)
     return true;
-  const struct lw_step *step = &specimen->c->steps[specimen->symptom.blamed];
-  struct survey survey = {.worker = worker, .specimen = specimen};
-  if (step->op != LW_OP_OBSERVE)
-    probe_types(&survey, step);
+  const struct lw_step *step = &specimen.c->steps[specimen.symptom.blamed];
+  struct survey survey = {.worker = worker, .specimen = &specimen};
+  probe_types(&survey, step);
   probe_functions(&survey, step);
-  if (lw_is_built_in(step->op))
+  if (lw_is_built_in(step->op) && step->op != LW_OP_ATOMIC)
     probe_operations(&survey, step);
   bool finished = run_probes(&survey, trials, narrowing);
-  if (survey.tried[TYPE] && !most_fail(&survey, TYPE))
-    cause->scalars = survey.failing_scalars | LW_BIT(step->type.scalar);
-  if (most_fail(&survey, FUNCTION))
-    cause->reach = LW_REACHES_OPERATION;
-  if (most_fail(&survey, RELATIVE) && (!step->fn || cause->reach || !survey.tried[FUNCTION]))
+  if (!most_fail(&survey, FUNCTION))
+    cause->fn = first_of_kin(step->fn, survey.failing_fns);
+  if (most_fail(&survey, RELATIVE))
     cause->reach = LW_REACHES_FAMILY;
   if (most_fail(&survey, STRANGER) && survey.failed[STRANGER] > 1)
     cause->reach = LW_REACHES_SCOPE;
+  if (survey.tried[TYPE] && !most_fail(&survey, TYPE))
+    cause->scalars = survey.failing_scalars | LW_BIT(step->type.scalar);
   return finished;
 }
 
@@ -328,16 +330,16 @@ void lw_narrow_launch(struct lw_worker *worker, const struct lw_specimen *specim
   struct survey survey = {.worker = worker, .specimen = specimen};
   probe_full_mask(&survey);
   probe_levels(&survey);
-  probe_shapes(&survey);
   if (lw_case_is_mapped(specimen->c))
     probe_widths(&survey);
+  probe_shapes(&survey);
   run_probes(&survey, trials, narrowing);
 }
 
 void lw_narrow_device(struct lw_worker *other, const struct lw_specimen *specimen, size_t trials,
                       struct lw_narrowing *narrowing) {
   struct survey survey = {.worker = other, .specimen = specimen};
-  add_probe(&survey, LAUNCH, lw_case_copy(specimen->c),
+  add_probe(&survey, DEVICE, lw_case_copy(specimen->c),
             lw_format("device %s", lw_worker_device(other)->name));
   run_probes(&survey, trials, narrowing);
 }

@@ -8,8 +8,9 @@
 
 /* Start with a zeroed one, and release its neighbours with lw_neighbours_free(). */
 struct lw_narrowing {
-  struct lw_neighbour *neighbours; /* the first to pass on the same device is the passing twin */
+  struct lw_neighbour *neighbours; /* of which one that passes is kept whole, as the twin */
   size_t count;
+  unsigned twin_rank;
 };
 
 /* Tries other types, functions and operations, and gives the cause that those show. False if the

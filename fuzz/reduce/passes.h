@@ -20,7 +20,8 @@ bool lw_round_is_over(const struct lw_round *round);
 typedef void lw_pass(const struct lw_round *round);
 
 /* shrink_steps.c */
-lw_pass lw_isolate_step, lw_slice_steps, lw_delete_steps, lw_unwrap_blocks, lw_simplify_steps;
+lw_pass lw_isolate_step, lw_slice_steps, lw_delete_steps, lw_unwrap_blocks, lw_simplify_steps,
+    lw_swap_operation;
 
 /* shrink_launch.c */
 lw_pass lw_shrink_launch, lw_shrink_lanes, lw_shrink_arrays;

@@ -11,14 +11,15 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { LARGEST_BATCH = 8 };
+/* Past so many steps a module's cost is that of its kernels, and a wasted one is dear. */
+enum { LARGEST_BATCH = 8, BATCH_STEPS = 40 };
 
 /* Gaining one of these could lead to another fault, so the reducer may lose but never gain them. */
 static const unsigned risky = LW_BIT(LW_IF_DIVERGENT) | LW_BIT(LW_IF_ONE_LANE) |
                               LW_BIT(LW_IF_SHORT) | LW_BIT(LW_IF_WIDE) | LW_BIT(LW_IF_ROWS);
 
 /* Measures of a case's size, the weightiest first. */
-enum { STEPS, CONDITIONS, MODIFIERS, VARIABLES, TYPES, LANES, CELLS, DATA, MEASURES };
+enum { STEPS, CONDITIONS, HELPERS, MODIFIERS, VARIABLES, TYPES, LANES, CELLS, DATA, MEASURES };
 
 struct cost {
   uint64_t of[MEASURES];
@@ -41,6 +42,7 @@ struct lw_search {
   size_t skipped; /* the offers to pass over, since their like did not help in the last round */
   size_t batch;
   size_t queued;
+  size_t queued_steps;
   struct lw_attempt queue[LARGEST_BATCH];
   size_t offer_numbers[LARGEST_BATCH];
   struct lw_specimen winner;
@@ -81,15 +83,20 @@ static uint64_t oddness(struct lw_type type) {
   return rank + (uint64_t)LW_SCALARS * (type.length - 1);
 }
 
-static struct cost cost_of(const struct lw_case *c, unsigned conditions) {
-  struct cost cost = {{[STEPS] = c->step_count,
-                       [CONDITIONS] = __builtin_popcount(conditions),
-                       [LANES] = (uint64_t)lw_lanes(c) * c->groups * c->launches + c->width,
-                       [DATA] = lw_data_cost(c)}};
+/* A second subgroup counts for half, since a device left to choose its width may well make one. */
+static struct cost cost_of(const struct lw_round *round, const struct lw_case *c,
+                           unsigned conditions) {
+  unsigned few_enough = lw_is_judged(round->best->symptom.kind) ? 1 : 16; /* lanes */
+  struct cost cost = {
+      {[STEPS] = c->step_count,
+       [CONDITIONS] = 2 * __builtin_popcount(conditions) - ((conditions >> LW_IF_SUBGROUPS) & 1),
+       [LANES] = (uint64_t)LW_MAX(lw_lanes(c), few_enough) * c->groups * c->launches + c->width,
+       [DATA] = lw_data_cost(c)}};
   for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++) {
     cost.of[MODIFIERS] += (step->spelling != LW_SPELL_USUAL) + lw_present(step->guard) +
                           (step->segment != 0) + (step->alignment != 0) +
                           2 * lw_is_collective(step->op) + (step->op == LW_OP_SWITCH);
+    cost.of[CELLS] += step->segment;
     if (lw_is_tested(step->op))
       cost.of[TYPES] += oddness(step->type);
   }
@@ -98,6 +105,10 @@ static struct cost cost_of(const struct lw_case *c, unsigned conditions) {
     cost.of[VARIABLES] += 1 + (variable->storage >= LW_GLOBAL) + (variable->storage == LW_DEVICE);
     cost.of[CELLS] += lw_is_array(variable) ? lw_cells(variable) + variable->rank : 0;
   }
+  char *source = lw_emit_case(round->device, c);
+  for (const char *at = source; (at = strchr(at, '{')); at++)
+    cost.of[HELPERS]++; /* what a composed operation adds, whatever the names and values */
+  free(source);
   return cost;
 }
 
@@ -112,7 +123,7 @@ static bool cheaper(struct cost a, struct cost b) {
 static bool improves(const struct lw_round *round, const struct lw_case *c, unsigned width,
                      struct cost *cost) {
   unsigned conditions = conditions_at(round->device, c, width);
-  *cost = cost_of(c, conditions);
+  *cost = cost_of(round, c, conditions);
   return !(conditions & risky & ~round->search->conditions) && cheaper(*cost, round->search->cost);
 }
 
@@ -122,8 +133,7 @@ static bool consider(const struct lw_round *round, const struct lw_attempt *atte
   const struct lw_specimen *best = round->best;
   struct lw_symptom symptom;
   struct cost cost;
-  if (!lw_find_symptom(attempt, best->symptom.aspect, &symptom) ||
-      !lw_same_symptom(&symptom, &best->symptom) ||
+  if (!lw_fails_like(attempt, &best->symptom, &symptom) ||
       (lw_step_conditions(attempt->c, &symptom) & risky & ~round->search->conditions))
     return false;
   struct lw_specimen specimen;
@@ -149,8 +159,8 @@ static void run_queue(const struct lw_round *round) {
     lw_attempt_free(&search->queue[i]);
     lw_case_free((struct lw_case *)search->queue[i].c);
   }
-  search->skipped = search->winner.c ? first_winner : search->skipped;
-  search->queued = 0;
+  search->skipped = first_winner < SIZE_MAX ? first_winner : search->skipped;
+  search->queued = search->queued_steps = 0;
   if (search->batch > 1)
     search->batch = LW_MIN(2 * search->batch, LARGEST_BATCH);
 }
@@ -178,7 +188,7 @@ static bool is_worth_running(const struct lw_round *round, struct lw_case *c) {
   struct cost cost;
   if (round->search->swept)
     lw_sweep(c);
-  return lw_finish_case(round->device, c) &&
+  return c->step_count && lw_finish_case(round->device, c) &&
          improves(round, c, lw_likely_width(round->device, c, round->best), &cost) &&
          is_new(round->search, c) && lw_is_defined(round->device, c, round->best);
 }
@@ -192,20 +202,23 @@ void lw_offer(const struct lw_round *round, struct lw_case *candidate) {
   search->offer_numbers[search->queued] = number;
   search->queue[search->queued++] = (struct lw_attempt){
       .c = candidate, .trials = search->trials, .hasty = !lw_is_judged(round->best->symptom.kind)};
-  if (search->queued == search->batch)
+  search->queued_steps += candidate->step_count;
+  if (search->queued == search->batch || search->queued_steps >= BATCH_STEPS)
     run_queue(round);
 }
 
-static void begin_round(struct lw_search *search, const struct lw_specimen *best, bool batched) {
-  const struct lw_device *device = lw_worker_device(search->worker);
+static void begin_round(const struct lw_round *round, bool batched) {
+  struct lw_search *search = round->search;
+  const struct lw_specimen *best = round->best;
+  const struct lw_device *device = round->device;
   struct lw_case *copy = lw_case_copy(best->c);
   search->swept = !lw_sweep(copy);
   lw_case_free(copy);
   search->conditions = lw_specimen_conditions(device, best);
-  search->cost = cost_of(best->c, conditions_at(device, best->c, best->mapping.width));
+  search->cost = cost_of(round, best->c, conditions_at(device, best->c, best->mapping.width));
   search->offers = 0;
   /* A crash or a refusal takes its whole module with it. */
-  search->batch = batched && lw_is_judged(best->symptom.kind) ? 2 : 1;
+  search->batch = batched && lw_is_judged(best->symptom.kind) ? LARGEST_BATCH * 3 / 4 : 1;
 }
 
 /* Runs a pass again for as long as it helps. False if it never did. */
@@ -214,7 +227,7 @@ static bool exhaust(struct lw_search *search, struct lw_specimen *best, lw_pass 
   const struct lw_round round = {lw_worker_device(search->worker), best, search};
   search->skipped = 0;
   for (bool helped = false;; helped = true) {
-    begin_round(search, best, batched);
+    begin_round(&round, batched);
     pass(&round);
     run_queue(&round);
     if (!search->winner.c)
@@ -225,18 +238,29 @@ static bool exhaust(struct lw_search *search, struct lw_specimen *best, lw_pass 
   }
 }
 
+bool lw_reduce_to_step(struct lw_worker *worker, struct lw_specimen *specimen, size_t trials) {
+  struct lw_search search = {.worker = worker, .trials = trials};
+  bool helped = exhaust(&search, specimen, lw_isolate_step, true);
+  free(search.tried);
+  return helped;
+}
+
 bool lw_reduce(struct lw_worker *worker, struct lw_specimen *specimen, size_t trials) {
   /* Changes to data alone need no compiling, unless they are batched. */
   static const struct {
     lw_pass *pass;
     bool batched;
-  } passes[] = {{lw_isolate_step, true},   {lw_slice_steps, true},     {lw_shrink_launch, true},
-                {lw_delete_steps, true},   {lw_unwrap_blocks, true},   {lw_simplify_steps, true},
-                {lw_simplify_types, true}, {lw_flatten_values, false}, {lw_shrink_lanes, true},
-                {lw_shrink_arrays, true},  {lw_fold_inputs, true}};
+  } passes[] = {{lw_isolate_step, true},   {lw_slice_steps, true},    {lw_shrink_launch, true},
+                {lw_delete_steps, true},   {lw_unwrap_blocks, true},  {lw_simplify_steps, true},
+                {lw_swap_operation, true}, {lw_simplify_types, true}, {lw_flatten_values, false},
+                {lw_shrink_lanes, true},   {lw_shrink_arrays, true},  {lw_fold_inputs, true}};
   struct lw_search search = {.worker = worker, .trials = trials};
-  for (size_t i = 0, idle = 0; idle < LW_COUNT(passes); i = (i + 1) % LW_COUNT(passes))
-    idle = exhaust(&search, specimen, passes[i].pass, passes[i].batched) ? 0 : idle + 1;
+  size_t before;
+  do {
+    before = specimen->c->step_count;
+    for (size_t i = 0; i < LW_COUNT(passes); i++)
+      exhaust(&search, specimen, passes[i].pass, passes[i].batched);
+  } while (specimen->c->step_count < before && lw_working_steps(specimen->c) > 1);
   bool finished = !search.given_out && !lw_worker_expired(worker);
   if (lw_is_judged(specimen->symptom.kind))
     exhaust(&search, specimen, lw_shrink_values, false);

@@ -11,6 +11,10 @@ void lw_make_specimen(struct lw_specimen *specimen, const struct lw_device *devi
 /* The conditions of fuzz/cause.h that hold of it. */
 unsigned lw_specimen_conditions(const struct lw_device *device, const struct lw_specimen *specimen);
 
+/* Tries only the step blamed, alone. True if that failed in the same way, and is now the specimen.
+ */
+bool lw_reduce_to_step(struct lw_worker *worker, struct lw_specimen *specimen, size_t trials);
+
 /* Replaces the specimen with ever smaller ones, each run on `trials` copies of its inputs, until
  * the worker's deadline. True if it ended sooner, when no pass could shrink it further. */
 bool lw_reduce(struct lw_worker *worker, struct lw_specimen *specimen, size_t trials);

@@ -1,4 +1,5 @@
 /* The passes that take away steps and control flow. */
+#include "fuzz/reduce/admit.h"
 #include "fuzz/reduce/passes.h"
 #include "sim/instrument.h"
 
@@ -13,17 +14,65 @@ static void offer_without(const struct lw_round *round, bool *doomed) {
   memset(doomed, 0, round->best->c->step_count);
 }
 
-/* Most faults need only the step blamed, so this usually does in one batch what the rest would. */
-void lw_isolate_step(const struct lw_round *round) {
-  for (int masked = 0; masked < 2; masked++) {
-    struct lw_case *c = lw_isolated(round->best, masked);
-    if (c) {
-      struct lw_case *plain = lw_one_group(c, round->best->symptom.group);
-      plain->launches = 1;
-      plain->optimise = LW_OPTIMISE_DEFAULT;
-      lw_offer(round, plain);
+/* Whether the case's source has one of the long names in a driver's complaint. */
+static bool is_named_in(const struct lw_device *device, struct lw_case *c, const char *words) {
+  if (!lw_finish_case(device, c))
+    return false;
+  char *source = lw_emit_case(device, c);
+  bool named = false;
+  char *rest = source;
+  for (const char *name; !named && (name = strsep(&rest, " \n(),;=!&|*"));) {
+    const char *found = strchr(name, '_') ? strstr(words, name) : NULL;
+    named = found && strchr(" ", found[strlen(name)]); /* the driver may have added a prefix */
+  }
+  free(source);
+  return named;
+}
+
+static void offer_alone(const struct lw_round *round, size_t step, const char *words) {
+  struct lw_specimen specimen = *round->best;
+  specimen.symptom.blamed = step;
+  for (int masked = 0; masked < 2 && !lw_round_is_over(round); masked++) {
+    struct lw_case *c = lw_isolated(&specimen, masked);
+    if (!c || (words && !is_named_in(round->device, c, words))) {
+      lw_case_free(c);
+      continue;
     }
+    struct lw_case *plain = lw_one_group(c, specimen.symptom.group);
+    plain->launches = 1;
+    plain->optimise = LW_OPTIMISE_DEFAULT;
+    unsigned usual = lw_stacks[round->device->stack]->dialect->width;
+    lw_offer(round, lw_one_row(plain, &specimen, usual, 0));
+    lw_offer(round, plain);
     lw_offer(round, c);
+  }
+}
+
+/* Most faults need only the step blamed, or the one that a driver's complaint names, so this
+ * usually does in one batch what the other passes would in dozens. */
+void lw_isolate_step(const struct lw_round *round) {
+  const struct lw_specimen *best = round->best;
+  if (lw_is_judged(best->symptom.kind))
+    offer_alone(round, best->symptom.blamed, NULL);
+  for (size_t i = 0; strchr(best->symptom.words, '_') && i < best->c->step_count; i++)
+    if (lw_is_built_in(best->c->steps[i].op))
+      offer_alone(round, i, best->symptom.words);
+}
+
+/* Where a complaint names a built-in, an operation that is composed from it gives way to it. */
+void lw_swap_operation(const struct lw_round *round) {
+  const struct lw_specimen *best = round->best;
+  if (!strchr(best->symptom.words, '_') || best->symptom.blamed == best->c->step_count ||
+      !best->c->steps[best->symptom.blamed].result)
+    return;
+  for (enum lw_op op = 0; op < LW_OPS; op++) {
+    if (!lw_is_built_in(op) || op == LW_OP_ATOMIC)
+      continue;
+    struct lw_case *c = lw_with_operation(best, op);
+    if (is_named_in(round->device, c, best->symptom.words))
+      lw_offer(round, c);
+    else
+      lw_case_free(c);
   }
 }
 
@@ -46,7 +95,8 @@ static void flag_unneeded(const struct lw_round *round, bool *doomed) {
 }
 
 /* Flags the steps from `first` up to `end`, but for the brackets of blocks that reach outside, and
- * for the step blamed, its observation and the blocks around them. */
+ * for the step blamed, its observation and the blocks around them. A kernel that is not judged
+ * keeps the observations of the steps that stay, which make it a fair one to report. */
 static void flag_range(const struct lw_specimen *best, size_t first, size_t end, bool *doomed) {
   const struct lw_step *steps = best->c->steps;
   const struct lw_symptom *symptom = &best->symptom;
@@ -56,6 +106,8 @@ static void flag_range(const struct lw_specimen *best, size_t first, size_t end,
   for (size_t i = first; i < end; i++) {
     size_t last = lw_has(steps[i].op, LW_OPENS) ? steps[i].end : i;
     bool needed = (i <= blamed && blamed <= last) || (i <= symptom->seen && symptom->seen <= last);
+    needed |=
+        !lw_is_judged(symptom->kind) && i && lw_is_witnessed(best->c, i - 1) && !doomed[i - 1];
     if (lw_has(steps[i].op, LW_CLOSES) || last >= end || needed)
       continue;
     memset(doomed + i, true, last + 1 - i);
@@ -162,11 +214,12 @@ static void offer_step(const struct lw_round *round, size_t index, struct lw_ste
 void lw_simplify_steps(const struct lw_round *round) {
   const struct lw_case *c = round->best->c;
   for (size_t i = 0; i < c->step_count; i++) {
-    struct lw_step plainer[] = {c->steps[i], c->steps[i], c->steps[i], c->steps[i]};
+    struct lw_step plainer[] = {c->steps[i], c->steps[i], c->steps[i], c->steps[i], c->steps[i]};
     plainer[0].spelling = LW_SPELL_USUAL;
     plainer[1].guard = (struct lw_operand){0};
     plainer[2].segment = 0;
-    plainer[3].alignment = 0;
+    plainer[3].segment = LW_MIN(c->steps[i].segment, 2);
+    plainer[4].alignment = 0;
     for (size_t k = 0; k < LW_COUNT(plainer); k++)
       offer_step(round, i, plainer[k]);
   }

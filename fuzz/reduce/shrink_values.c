@@ -69,6 +69,13 @@ static void offer_plain(const struct lw_round *round, lw_ref ref, enum backgroun
 
 void lw_flatten_values(const struct lw_round *round) {
   const struct lw_case *c = round->best->c;
+  struct lw_case *counting = lw_case_copy(c);
+  for (lw_ref ref = 1; ref < c->variable_count; ref++)
+    for (size_t i = 0; i < c->variables[ref].data_count; i++)
+      counting->variables[ref].data[i] = plain_value(&c->variables[ref], COUNTING, i);
+  lw_offer(round, counting);
+  if (!lw_is_judged(round->best->symptom.kind))
+    return; /* each try would cost a process */
   for (lw_ref ref = 1; ref < c->variable_count && !lw_round_is_over(round); ref++)
     for (enum background plain = 0; c->variables[ref].data_count && plain < BACKGROUNDS; plain++)
       offer_plain(round, ref, plain, 0, c->variables[ref].data_count);

@@ -1,0 +1,164 @@
+/* From a failing case to a bug: blame, reduction and grouping, on planted faults. */
+#include "fuzz/symptom.h"
+#include "tests/support/findings.h"
+
+/* A sum of `type` among other work, in a loop, at the end of a chain that nothing observes. */
+static long store_sum(const char *type, unsigned lanes, const char *values) {
+  char *text = lw_format("width 8\ngroup %u\ngroups 2\n"
+                         "in x : %s = %s ...\nuniform n : u32 = 2\nshared tile : u32[64] = 0\n"
+                         "most = reduce.max local_id\nscatter tile[local_id], most\nbarrier\n"
+                         "total = copy x\n"
+                         "for i < n max 3 {\n"
+                         "  total = reduce.add total\n  total = shuffle_xor total, 0\n}\n"
+                         "observe tile\nobserve total\n",
+                         lanes, type, values);
+  long id = store_failure(text);
+  free(text);
+  return id;
+}
+
+static size_t steps_of(const struct lw_mismatch *mismatch) {
+  struct lw_error error;
+  struct lw_case *c = lw_mismatch_case(mismatch, &error);
+  ck_assert_msg(c, "%s", error.text);
+  size_t steps = lw_working_steps(c);
+  lw_case_free(c);
+  return steps;
+}
+
+START_TEST(two_causes_in_one_operation_stay_two) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half sum-short-subgroup");
+  long high = store_sum("u64", 16, "0x300000007 5 9");
+  const struct lw_mismatch *mismatch = stored(high);
+  ck_assert_str_eq(mismatch->signature, "wrong reduce.add u64 full full");
+  ck_assert_str_eq(mismatch->step, "total = reduce.add total");
+  ck_assert_int_eq(mismatch->survival, LW_SURVIVES);
+  ck_assert(mismatch->runs > 1 && mismatch->failures == mismatch->runs && mismatch->trials == 1);
+  assert_contains(mismatch->rule_source, "OpenCL");
+
+  mismatch = reduced_form(high);
+  ck_assert_str_eq(mismatch->title, "reduce.add on u64 is wrong");
+  ck_assert_uint_eq(steps_of(mismatch), 1);
+  assert_contains(mismatch->case_text, "result = reduce.add x");
+  struct lw_bug_id high_bug = mismatch->bug;
+
+  mismatch = reduced_form(store_sum("u32", 21, "3 5 9"));
+  ck_assert_str_eq(mismatch->title, "reduce.add on u32 is wrong in a short last subgroup");
+  ck_assert_uint_eq(steps_of(mismatch), 1);
+  ck_assert_str_ne(mismatch->bug.text, high_bug.text);
+  ck_assert_str_eq(stored(high)->bug.text, high_bug.text);
+}
+END_TEST
+
+START_TEST(one_cause_is_one_bug_on_any_type_and_driver_version) {
+  use_faulty_driver(INTEL_CPU, "shuffle-down-far");
+  const char *form = "group %u\nin x : %s = 1..7 ...\ny = shuffle_down x, 5\nobserve y\n";
+  char *first = lw_format(form, 32, "u8"), *second = lw_format(form, 48, "i16");
+  struct lw_bug_id bug = reduced_form(store_failure(first))->bug;
+  use_faulty_driver(INTEL_CPU, "shuffle-down-far name=Renamed version=99.1");
+  const struct lw_mismatch *mismatch = reduced_form(store_failure(second));
+  ck_assert_str_eq(mismatch->bug.text, bug.text);
+  ck_assert_str_eq(mismatch->title, "shuffle_down on i8, i16, u8, u16 and f16 is wrong");
+  free(first);
+  free(second);
+}
+END_TEST
+
+START_TEST(any_control_flow_becomes_one_mask) {
+  use_faulty_driver(INTEL_CPU, "sum-inactive-lane");
+  const struct lw_mismatch *mismatch =
+      reduced_form(store_failure("group 32\nin x : u32 = 0..4 ...\n"
+                                 "late = eq x, 4\nif late { exit }\n"
+                                 "switch x {\ncase 1:\n  y = reduce.add x\n  observe y\n"
+                                 "default:\n  observe x\n}\n"));
+  ck_assert_str_eq(mismatch->title, "reduce.add on u32 is wrong in divergent flow");
+  assert_contains(mismatch->case_text, "if active {\n  together = ballot true");
+  ck_assert_uint_eq(steps_of(mismatch), 3);
+  ck_assert_ptr_nonnull(mismatch->assumption);
+  assert_status(shell("lanewise repro 1 --out out && cat out/README.md out/twin-case.lw"), 0);
+  assert_contains(shell("grep 'It passes with' out/README.md")->out, "`every lane active`");
+}
+END_TEST
+
+static const struct {
+  const char *fault;
+  enum lw_kind kind;
+  const char *title;
+} stoppers[] = {
+    {"refuse=atomic_xor", LW_KIND_COMPILE, "atomic.xor does not compile"},
+    {"crash-compile=atomic_xor", LW_KIND_CRASH, "atomic.xor crashes the compiler"},
+};
+
+START_TEST(crashes_and_refusals_shrink) {
+  use_faulty_driver(INTEL_CPU, stoppers[_i].fault);
+  long id = store_failure("group 4\nin x : u32 = 1..4\nshared tile : u32[4] = 0\n"
+                          "y = mul x, 3\nold = atomic.xor tile[0], y\nbarrier\nobserve tile\n");
+  ck_assert_ptr_null(stored(id)->op);
+  const struct lw_mismatch *mismatch = reduced_form(id);
+  ck_assert_int_eq(mismatch->kind, stoppers[_i].kind);
+  ck_assert_str_eq(mismatch->op, "atomic");
+  ck_assert_uint_eq(steps_of(mismatch), 1);
+  assert_contains(mismatch->title, strchr(stoppers[_i].title, ' '));
+  const struct ran *ran = shell("lanewise repro %ld --out out && make -sC out run", id);
+  ck_assert_int_ne(ran->status, 0);
+  use_driver(INTEL_CPU);
+  assert_contains(shell("make -sC out run")->out, "PASS");
+}
+END_TEST
+
+/* A real fault: this driver starts a subgroup at each row. */
+START_TEST(an_uneven_mapping_is_a_finding_like_any_other) {
+  use_driver(INTEL_CPU);
+  long id = store_failure("width 8\ngroup 13 x 2\nin x : u32 = 1\ny = reduce.add x\nobserve y\n");
+  ck_assert(lw_is_uneven(stored(id)));
+  const struct lw_mismatch *mismatch = reduced_form(id);
+  ck_assert_str_eq(mismatch->title, "a subgroup other than the last is short");
+  ck_assert_uint_eq(steps_of(mismatch), 1);
+  assert_status(shell("lanewise replay %ld", id), 1);
+  assert_contains(shell("lanewise repro %ld --out out && make -sC out run", id)->out,
+                  "short but not the last");
+}
+END_TEST
+
+START_TEST(a_mismatch_that_is_gone_is_left_as_it_was) {
+  use_faulty_driver(INTEL_CPU, "any-negative");
+  long id = store_failure("group 4\nin x : i32 = -1\ny = any x\nobserve y\n");
+  use_driver(INTEL_CPU);
+  const struct ran *ran = shell("lanewise reduce %ld", id);
+  assert_status(ran, 3);
+  assert_contains(ran->err, "does not fail");
+  assert_contains(shell("lanewise query --json 'SELECT count(*) n FROM mismatches'")->out, ":1}");
+  assert_status(shell("lanewise reduce 77"), 2);
+  assert_status(shell("lanewise reduce"), 2);
+}
+END_TEST
+
+START_TEST(logs_lose_what_differs_between_kernels) {
+  static const char *const pairs[][2] = {
+      {"Compilation started\n/tmp/a1/x.cl:12:3: error: use of undeclared identifier 'foo'\n",
+       "error use of undeclared identifier foo"},
+      {"Error(s) while linking:\nCannot find symbol _Z18sub_group_ballot_xDv4_j in library",
+       "Cannot find symbol sub_group_ballot_x in library"},
+      {"a.cc:77: Assertion `n < 0x7f' failed.\nkilled by signal 6 (Aborted)", "Assertion n failed"},
+      {"", ""}};
+  for (size_t i = 0; i < LW_COUNT(pairs); i++) {
+    char words[96];
+    lw_plain_words(pairs[i][0], words, sizeof words);
+    ck_assert_str_eq(words, pairs[i][1]);
+  }
+}
+END_TEST
+
+Suite *test_suite(void) {
+  require_driver(INTEL_CPU);
+  TCase *tests;
+  Suite *suite = new_suite("reduce", 300, &tests);
+  tcase_add_test(tests, two_causes_in_one_operation_stay_two);
+  tcase_add_test(tests, one_cause_is_one_bug_on_any_type_and_driver_version);
+  tcase_add_test(tests, any_control_flow_becomes_one_mask);
+  tcase_add_loop_test(tests, crashes_and_refusals_shrink, 0, LW_COUNT(stoppers));
+  tcase_add_test(tests, an_uneven_mapping_is_a_finding_like_any_other);
+  tcase_add_test(tests, a_mismatch_that_is_gone_is_left_as_it_was);
+  tcase_add_test(tests, logs_lose_what_differs_between_kernels);
+  return suite;
+}

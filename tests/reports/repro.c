@@ -1,0 +1,146 @@
+/* `replay` and `repro`: both fail while a fault is there, and only then. */
+#include "reports/evidence.h"
+#include "tests/support/findings.h"
+
+static const char sum[] = "group 4\nin x : u64 = 0x300000007 1 2 3\ny = reduce.add x\nobserve y\n";
+
+static void assert_run(const char *answer, bool passes) {
+  const struct ran *ran = shell("make -sC out CFLAGS='-O0 -Wall -Wextra -Werror' run");
+  ck_assert_msg(strstr(ran->out, answer) && (ran->status == 0) == passes, "%s%s", ran->out,
+                ran->err);
+}
+
+START_TEST(replay_answers_and_records) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half");
+  store_failure(sum);
+  const struct ran *ran = shell("lanewise replay --json");
+  assert_status(ran, 1);
+  assert_contains(ran->out, "{\"id\":1,\"reproduced\":true");
+  use_driver(INTEL_CPU);
+  ran = shell("lanewise replay --json 1");
+  assert_status(ran, 0);
+  assert_contains(ran->out, "\"reproduced\":false");
+  assert_contains(shell("lanewise query --json 'SELECT count(*) n FROM replays'")->out, ":2}");
+  assert_contains(shell("lanewise query 'SELECT status FROM bugs'")->out, "open");
+}
+END_TEST
+
+START_TEST(bisecting_writes_nothing) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half");
+  store_failure(sum);
+  assert_status(shell("cp lanewise.db before.db && lanewise replay --bisect 1"), 1);
+  assert_status(shell("OPENCL_FAULTS= lanewise replay --bisect 1"), 0);
+  assert_status(shell("OPENCL_FAULTS=refuse=reduce_add lanewise replay --bisect 1"), 125);
+  use_no_driver();
+  assert_status(shell("lanewise replay --bisect 1"), 125);
+  assert_status(shell("lanewise replay 1"), 3);
+  assert_status(shell("lanewise replay --bisect 9"), 128);
+  assert_status(shell("cmp lanewise.db before.db"), 0);
+}
+END_TEST
+
+START_TEST(a_flaky_fault_gets_more_runs) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half flaky=2");
+  const struct lw_mismatch *mismatch = stored(store_failure(sum));
+  ck_assert_uint_gt(mismatch->failures, 0);
+  struct lw_mismatch rare = {.runs = 32, .failures = 2}, sure = {.runs = 8, .failures = 8};
+  ck_assert_uint_eq(lw_runs_needed(&rare), 96);
+  ck_assert_uint_eq(lw_runs_needed(&sure), 3);
+}
+END_TEST
+
+START_TEST(a_reproducer_passes_at_another_width) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half");
+  assert_status(shell("lanewise repro %ld --out out", store_failure(sum)), 0);
+  assert_run("y[0] is 0xd, not 0x30000000d", false);
+  assert_contains(shell("cat out/README.md")->out, "| 0 | 0 | 0 | 12884901901 | 13 | **wrong** |");
+  use_driver(POCL_7); /* whose width is here 4 */
+  assert_run("PASS", true);
+}
+END_TEST
+
+START_TEST(other_subgroups_are_no_failure) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half");
+  long id = store_failure("group 128\nin x : u64 = 0x300000007\ny = reduce.add x\nobserve y\n");
+  assert_status(shell("lanewise repro %ld --out out", id), 0);
+  use_driver(POCL_7); /* which makes one subgroup of them */
+  assert_run("NOT APPLICABLE", true);
+}
+END_TEST
+
+START_TEST(atomics_may_take_any_order) {
+  use_faulty_driver(INTEL_CPU, "atomic-sub-returns-new");
+  long id = store_failure("group 8\nin x : i32 = 1..8\nshared tile : i32[1] = 100\n"
+                          "old = atomic.sub tile[0], x\nobserve old\n");
+  assert_status(shell("lanewise repro %ld --out out", id), 0);
+  assert_run("the same wrong answer", false);
+  assert_status(shell("sed -i 's/{check_values, /{/' out/data.c"), 0);
+  assert_run("fits no order", false);
+  use_driver(INTEL_CPU);
+  assert_run("PASS", true);
+  /* The same atomics, odd lanes first. */
+  assert_status(shell("sed -i 's/^.*old = \\(atomic_sub.*\\);/int old = 0;"
+                      " if (get_local_id(0) %% 2) old = \\1; barrier(CLK_LOCAL_MEM_FENCE);"
+                      " if (get_local_id(0) %% 2 == 0) old = \\1;/' out/kernel.cl &&"
+                      " grep -q 'int old = 0' out/kernel.cl"),
+                0);
+  assert_run("PASS", true);
+}
+END_TEST
+
+START_TEST(a_hang_meets_the_time_limit) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half");
+  assert_status(shell("lanewise repro %ld --out out", store_failure(sum)), 0);
+  const struct ran *ran = shell("OPENCL_FAULTS=hang-launch=reduce make -sC out run TIME_LIMIT=1");
+  ck_assert_int_ne(ran->status, 0);
+  assert_contains(ran->out, "time limit");
+}
+END_TEST
+
+START_TEST(hostile_text_stays_text) {
+  use_faulty_driver(INTEL_CPU, "refuse=reduce_add hostile-name hostile-log");
+  setenv("TEST_LABEL", "``` $(touch pwned) */ \"\n<script>", true);
+  setenv("TEST_BUILD_OPTIONS", "-DX=?\?/$(touch)`id`\\", true);
+  assert_status(shell("lanewise repro %ld --out 'a b/out' && mv 'a b/out' .", store_failure(sum)),
+                0);
+  assert_run("FAIL", false);
+  assert_status(shell("grep -l pwned out/Makefile || find . -name pwned | grep ."), 1);
+  assert_status(shell("LC_ALL=C grep -P '[^\\t -~]' out/data.c || grep -P '\\x1b' out/README.md"),
+                1);
+  const char *report = shell("cat out/README.md")->out;
+  assert_contains(report, "- Label: ```` ``` $(touch pwned) */ \"\\x0a<script> ````\n");
+  assert_contains(report, "- Device: `");
+}
+END_TEST
+
+START_TEST(no_file_is_replaced) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half");
+  store_failure(sum);
+  const struct ran *ran =
+      shell("mkdir out && echo mine >out/Makefile && lanewise repro 1 --out out");
+  assert_status(ran, 2);
+  assert_contains(ran->err, "out/Makefile exists");
+  ck_assert_str_eq(shell("ls out; cat out/Makefile")->out, "Makefile\nmine\n");
+  assert_status(shell("lanewise repro 1 --out out/Makefile"), 2);
+  assert_status(shell("lanewise repro 1 --out out/Makefile/below"), 3);
+  assert_status(shell("lanewise repro 1"), 2);
+  assert_status(shell("lanewise repro 5 --out other"), 2);
+}
+END_TEST
+
+Suite *test_suite(void) {
+  require_driver(INTEL_CPU);
+  require_driver(POCL_7);
+  TCase *tests;
+  Suite *suite = new_suite("repro", 300, &tests);
+  tcase_add_test(tests, replay_answers_and_records);
+  tcase_add_test(tests, bisecting_writes_nothing);
+  tcase_add_test(tests, a_flaky_fault_gets_more_runs);
+  tcase_add_test(tests, a_reproducer_passes_at_another_width);
+  tcase_add_test(tests, other_subgroups_are_no_failure);
+  tcase_add_test(tests, atomics_may_take_any_order);
+  tcase_add_test(tests, a_hang_meets_the_time_limit);
+  tcase_add_test(tests, hostile_text_stays_text);
+  tcase_add_test(tests, no_file_is_replaced);
+  return suite;
+}

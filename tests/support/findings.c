@@ -1,0 +1,85 @@
+/* Puts the failures of hand-written cases in a database, as a campaign would. */
+#include "tests/support/findings.h"
+
+#include "fuzz/finding.h"
+#include "fuzz/fleet.h"
+#include "reports/campaigns.h"
+#include "sim/text.h"
+
+enum { TRIALS = 8 };
+
+static struct lw_store *open_store(enum lw_access access) {
+  struct lw_store_failure failure;
+  struct lw_store *store = lw_store_open("lanewise.db", access, &failure);
+  ck_assert_msg(store, "%s", failure.text);
+  return store;
+}
+
+static long commit(const struct lw_device *device, struct lw_mismatch *mismatch) {
+  struct lw_store *store = open_store(LW_STORE_CREATE);
+  struct lw_campaign_row row = {.device = lw_identify(device), .label = getenv("TEST_LABEL")};
+  ck_assert(lw_store_add_campaign(store, &row));
+  struct lw_progress progress = {.mismatches = mismatch, .mismatch_count = 1};
+  ck_assert(lw_store_commit(store, row.id, &progress));
+  lw_identity_free(&row.device);
+  lw_store_close(store);
+  return mismatch->id;
+}
+
+static long store_findings(struct lw_worker *worker, const struct lw_case *c) {
+  struct lw_attempt attempt = {.c = c, .trials = TRIALS};
+  struct lw_finding *findings = NULL;
+  size_t count = 0;
+  for (int run = 0; !count && run < 100; run++) { /* a planted fault may be flaky */
+    struct lw_error error;
+    lw_findings_free(findings, count);
+    lw_attempt_free(&attempt);
+    ck_assert_msg(lw_attempt_all(worker, &attempt, 1, &error), "%s", error.text);
+    findings = lw_examine(worker, &attempt, 1, &count);
+  }
+  ck_assert_msg(count, "the case does not fail: %s %s", attempt.log, attempt.verdict.problem.text);
+  long id = 0;
+  for (size_t i = 0; i < count; i++) {
+    lw_confirm(worker, &findings[i]);
+    id = commit(lw_worker_device(worker), &findings[i].mismatch);
+  }
+  lw_findings_free(findings, count);
+  lw_attempt_free(&attempt);
+  return id;
+}
+
+long store_failure(const char *text) {
+  char *whole = lw_format("lanewise 1\n%s", text);
+  struct lw_error error;
+  struct lw_case *c = lw_parse_case(whole, strlen(whole), &error);
+  ck_assert_msg(c, "line %u: %s", error.line, error.text);
+  struct lw_fleet *fleet = lw_alloc(1, sizeof *fleet);
+  fleet->program = LW_BUILD_DIR "/lanewise";
+  ck_assert_msg(lw_fleet_choose(fleet, "opencl", &error), "%s", error.text);
+  const char *timeout = getenv("TEST_TIMEOUT");
+  struct lw_worker_settings settings = {fleet->program, getenv("TEST_BUILD_OPTIONS"),
+                                        timeout ? strtod(timeout, NULL) : 0};
+  struct lw_worker *worker = lw_worker_new(fleet->chosen[0], &settings);
+  long id = store_findings(worker, c);
+  lw_worker_free(worker);
+  free(fleet);
+  lw_case_free(c);
+  free(whole);
+  return id;
+}
+
+const struct lw_mismatch *stored(long id) {
+  static struct lw_mismatch mismatch;
+  lw_mismatch_free(&mismatch);
+  struct lw_store *store = open_store(LW_STORE_READ);
+  ck_assert(lw_store_load(store, id, &mismatch));
+  lw_store_close(store);
+  return &mismatch;
+}
+
+const struct lw_mismatch *reduced_form(long id) {
+  const struct ran *ran = shell("lanewise reduce %ld --json", id);
+  assert_status(ran, 0);
+  assert_contains(ran->out, "{\"id\":");
+  return stored(strtol(ran->out + strlen("{\"id\":"), NULL, 10));
+}
