@@ -92,6 +92,7 @@ static bool connect_child(struct lw_process *process, const char *program, struc
 struct lw_process *lw_process_start(const char *program, size_t bytes, struct lw_error *error) {
   struct lw_process *process = lw_alloc(1, sizeof *process);
   *process = (struct lw_process){.socket = -1, .log = -1, .bytes = bytes};
+  signal(SIGCHLD, SIG_DFL); /* were it ignored, we could not learn how a worker died */
   if (lw_scratch_make(&process->scratch, error) &&
       connect_child(process, program ? program : "/proc/self/exe", error))
     return process;
