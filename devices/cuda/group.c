@@ -42,8 +42,7 @@ static void fold_slots(struct lw_ptx *p, enum lw_fn fn, enum lw_scalar scalar, c
   const char *again = lw_ptx_label(p, "next_warp");
   const char *done = lw_ptx_label(p, "warps_done");
   const char *warp = lw_ptx_copy(p, LW_U32, "0");
-  lw_ptx_place(p, again);
-  lw_ptx_do(p, ".pragma \"nounroll\"");
+  lw_ptx_place_loop(p, again);
   lw_ptx_do(p, "@%s bra %s", lw_ptx_binary(p, LW_OP_GE, LW_U32, warp, count), done);
   const char *part = lw_ptx_load(p, scalar, lw_ptx_shared(p, "scratch", warp, SLOT_BYTES));
   lw_ptx_set(p, scalar, total, lw_ptx_apply(p, fn, scalar, total, part));

@@ -173,10 +173,8 @@ static struct sweep start_sweep(struct lw_ptx *p, size_t cells) {
   sweep.again = lw_ptx_label(p, "next_cell");
   sweep.done = lw_ptx_label(p, "cells_done");
   sweep.cell = lw_ptx_copy(p, LW_U32, "%local_id");
-  if (sweep.repeats) {
-    lw_ptx_place(p, sweep.again);
-    lw_ptx_do(p, ".pragma \"nounroll\"");
-  }
+  if (sweep.repeats)
+    lw_ptx_place_loop(p, sweep.again);
   const char *past = lw_ptx_get(p, LW_BOOL, "setp.ge.u32 %s, %zu", sweep.cell, cells);
   lw_ptx_do(p, "@%s bra %s", past, sweep.done);
   return sweep;

@@ -64,6 +64,7 @@ const char *lw_ptx_copy(struct lw_ptx *p, enum lw_scalar scalar, const char *val
 
 const char *lw_ptx_label(struct lw_ptx *p, const char *stem);
 void lw_ptx_place(struct lw_ptx *p, const char *label);
+void lw_ptx_place_loop(struct lw_ptx *p, const char *label); /* one that is not to be unrolled */
 
 const char *lw_ptx_literal(struct lw_ptx *p, enum lw_scalar scalar, uint64_t bits);
 const char *lw_ptx_variable(struct lw_ptx *p, lw_ref variable, unsigned row);

@@ -36,8 +36,7 @@ const char *lw_ptx_shuffle(struct lw_ptx *p, const char *mode, enum lw_scalar sc
 struct lw_ptx_visit lw_ptx_visit(struct lw_ptx *p, enum lw_scalar scalar, const char *value) {
   struct lw_ptx_visit visit = {.label = lw_ptx_label(p, "visit")};
   visit.left = lw_ptx_copy(p, LW_U32, p->mask);
-  lw_ptx_place(p, visit.label);
-  lw_ptx_do(p, ".pragma \"nounroll\"");
+  lw_ptx_place_loop(p, visit.label);
   const char *lane = lw_ptx_lowest(p, visit.left);
   visit.bit = lw_ptx_get(p, LW_U32, "shl.b32 1, %s", lane);
   visit.value = lw_ptx_shuffle(p, "idx", scalar, value, lane, 0);

@@ -70,6 +70,10 @@ void lw_ptx_comment(struct lw_ptx *p, const char *text) { write_line(p, "// ", t
 
 void lw_ptx_place(struct lw_ptx *p, const char *label) { write_line(p, "", label, ":"); }
 
+void lw_ptx_place_loop(struct lw_ptx *p, const char *label) {
+  write_line(p, "", label, ": .pragma \"nounroll\";");
+}
+
 void lw_ptx_do(struct lw_ptx *p, const char *format, ...) {
   FORMAT(text, format);
   write_line(p, "", text, ";");

@@ -1,5 +1,6 @@
 /* The PTX that the CUDA stack writes, held to NVIDIA's assembler where that is installed. */
 #include "devices/cuda/cuda.h"
+#include "fuzz/generate.h"
 #include "sim/analyse.h"
 #include "sim/text.h"
 #include "tests/support/test.h"
@@ -152,6 +153,23 @@ START_TEST(written_cases_assemble) {
 }
 END_TEST
 
+START_TEST(generated_cases_assemble) {
+  struct lw_device device = lw_cuda_device(feature_sets[_i]);
+  struct lw_error error;
+  struct lw_generator *generator = lw_generator_new(&device, _i, NULL, NULL, &error);
+  ck_assert_msg(generator, "%s", error.text);
+  struct lw_case *cases[16];
+  for (size_t i = 0; i < LW_COUNT(cases); i++) {
+    struct lw_generated generated;
+    lw_generate(generator, i * LW_BATCH, &generated);
+    cases[i] = lw_case_copy(generated.c);
+    lw_generated_free(&generated);
+  }
+  lw_generator_free(generator);
+  assert_assemble(&device, cases, LW_COUNT(cases), "");
+}
+END_TEST
+
 Suite *test_suite(void) {
   if (system("ptxas --version >/dev/null 2>&1") != 0)
     skip_suite("ptxas is not installed");
@@ -159,5 +177,6 @@ Suite *test_suite(void) {
   Suite *suite = new_suite("ptx", 120, &tests);
   tcase_add_loop_test(tests, every_form_assembles, 0, LW_COUNT(feature_sets));
   tcase_add_loop_test(tests, written_cases_assemble, 0, LW_COUNT(feature_sets));
+  tcase_add_loop_test(tests, generated_cases_assemble, 0, LW_COUNT(feature_sets));
   return suite;
 }
