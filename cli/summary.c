@@ -149,7 +149,7 @@ static bool was_left_out(const struct lw_plan *plan, const struct lw_tally *tall
 
 static void print_gaps(const char *heading, const struct lw_plan *plan,
                        const struct lw_tally *tallies, size_t count, bool supported) {
-  static const char *const prefixes[LW_AXES] = {"", "", "scope ", "mask ", "shape ", "width "};
+  static const char *const prefixes[LW_AXES] = {"", "type ", "scope ", "mask ", "shape ", "width "};
   struct lw_paragraph paragraph = {.heading = heading};
   for (size_t i = 0; i < count; i++)
     if (!tallies[i].count && tallies[i].supported == supported && !was_left_out(plan, &tallies[i]))
