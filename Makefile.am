@@ -35,9 +35,11 @@ check_PROGRAMS = $(suites)
 TESTS = $(suites)
 
 # `make tidy` runs clang-tidy on every C file that is compiled, the tests among them.
+# The analyser spends nearly all its time on a few functions, so it gets a smaller budget for each.
+tidy_flags = -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=20000
 tidy: $(patsubst %.c,%.tidy,$(sort $(filter %.c,$(SOURCES))))
 %.tidy: %.c $(BUILT_SOURCES)
-	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) -I. $(AM_CPPFLAGS) $(AM_CFLAGS) -fno-caret-diagnostics
+	$(AM_V_at)clang-tidy --quiet $< -- $(DEFS) -I. $(AM_CPPFLAGS) $(AM_CFLAGS) $(tidy_flags)
 .PHONY: tidy
 
 include mk/core.am
