@@ -33,7 +33,7 @@ static bool accepts_launch(const struct lw_device *device, const struct lw_case 
   for (unsigned axis = 0; axis < 3; axis++)
     if (c->shape[axis] > device->max_shape[axis])
       return lw_fail(error, 0, "the group has %u lanes along %c, and the device allows %u",
-                     c->shape[axis], "xyz"[axis], device->max_shape[axis]);
+                     c->shape[axis], "xyz"[axis], device -> max_shape[axis]);
   bool listed = (c->width & (c->width - 1)) == 0 && (c->width & device->required_widths);
   if (c->width && c->width != device->width && !listed && !device->any_width)
     return lw_fail(error, 0, "the device cannot be held to subgroups of width %u", c->width);

@@ -237,9 +237,9 @@ static void print_call(struct lw_printer *printer, size_t opener) {
   pass_own(printer, lw_keep(module, body), &signature);
 
   bool inlined = printer->c->steps[opener].operand[0].bits;
-  const char *text = TEXT("%s void " LW_OWN_NAME "(%s) {\n%s}\n",
-                          module->language->functions[inlined],
-                          *signature.parameters ? signature.parameters + 2 : "void", body);
+  const char *text =
+      TEXT("%s void " LW_OWN_NAME "(%s) {\n%s}\n", module->language->functions[inlined],
+           *signature.parameters ? signature.parameters + 2 : "void", body);
   lw_line(printer, "%s(%s);", lw_define(module, "lw_call", text),
           *signature.arguments ? signature.arguments + 2 : "");
 }

@@ -47,9 +47,9 @@ struct lw_word lw_opencl_error(cl_int code) {
 /* Each worker has a core to itself, and no kernel comes twice. The user's own settings stay. */
 static void steer_drivers(const char *scratch) {
   static const char *const settings[][2] = {
-      {"POCL_KERNEL_CACHE", "0"},     {"POCL_MAX_PTHREAD_COUNT", "1"},
-      {"DPCPP_CPU_NUM_CUS", "1"},     {"LP_NUM_THREADS", "1"},
-      {"CUDA_CACHE_DISABLE", "1"},    {"MESA_SHADER_CACHE_DISABLE", "true"},
+      {"POCL_KERNEL_CACHE", "0"},    {"POCL_MAX_PTHREAD_COUNT", "1"},
+      {"DPCPP_CPU_NUM_CUS", "1"},    {"LP_NUM_THREADS", "1"},
+      {"CUDA_CACHE_DISABLE", "1"},   {"MESA_SHADER_CACHE_DISABLE", "true"},
       {"NEO_CACHE_PERSISTENT", "0"},
   };
   for (size_t i = 0; i < LW_COUNT(settings); i++)
@@ -60,7 +60,8 @@ static void steer_drivers(const char *scratch) {
 
 bool lw_opencl_start(const char *scratch, cl_icd_dispatch *api, cl_device_id ids[LW_MAX_DEVICES],
                      size_t *count, struct lw_error *error) {
-  static const char advice[] = "install your device's OpenCL driver, or pocl-opencl-icd for the CPU";
+  static const char advice[] =
+      "install your device's OpenCL driver, or pocl-opencl-icd for the CPU";
   struct lw_error cause;
   *count = 0;
   steer_drivers(scratch);

@@ -14,17 +14,22 @@
 #define BASE_BROADCAST_AND_FOLDS(types, feature, prefix, ...)                                      \
   {LW_ON(BROADCAST), types, BASE, .needs = feature, .text = prefix "broadcast($0, $1)",            \
    __VA_ARGS__},                                                                                   \
-  {LW_WHOLE_FOLDS, (types) & LW_NUMBERS, BASIC, BASE, .needs = feature,                            \
-   .text = prefix "$o_$f($0)", __VA_ARGS__}
+  {                                                                                                \
+    LW_WHOLE_FOLDS, (types)&LW_NUMBERS, BASIC, BASE, .needs = feature, .text = prefix "$o_$f($0)", \
+                                                     __VA_ARGS__                                   \
+  }
 #define INTEL_SHUFFLES(types, feature, condition)                                                  \
   INTEL_SHUFFLE(LW_ON(SHUFFLE) | LW_ON(SHUFFLE_XOR), types, feature, condition, "$o($0, $1)"),     \
-  INTEL_SHUFFLE(LW_ON(SHUFFLE_UP) | LW_ON(SHUFFLE_DOWN), types, feature, condition,                \
-                "$o($0, $0, $1)"),                                                                 \
-  INTEL_SHUFFLE(LW_ON(SHUFFLE_UP_FILL), types, feature, condition, "shuffle_up($2, $0, $1)"),      \
-  INTEL_SHUFFLE(LW_ON(SHUFFLE_DOWN_FILL), types, feature, condition, "shuffle_down($0, $2, $1)")
+      INTEL_SHUFFLE(LW_ON(SHUFFLE_UP) | LW_ON(SHUFFLE_DOWN), types, feature, condition,            \
+                    "$o($0, $0, $1)"),                                                             \
+      INTEL_SHUFFLE(LW_ON(SHUFFLE_UP_FILL), types, feature, condition, "shuffle_up($2, $0, $1)"),  \
+      INTEL_SHUFFLE(LW_ON(SHUFFLE_DOWN_FILL), types, feature, condition,                           \
+                    "shuffle_down($0, $2, $1)")
 #define INTEL_SHUFFLE(ops, types, feature, condition, call)                                        \
-  {ops, types, VENDOR, .needs = LW_CL_INTEL | (feature), .when = LW_IF_WHOLE | (condition),        \
-   .text = "intel_sub_group_" call}
+  {                                                                                                \
+    ops, types, VENDOR, .needs = LW_CL_INTEL | (feature), .when = LW_IF_WHOLE | (condition),       \
+                        .text = "intel_sub_group_" call                                            \
+  }
 #define C11_ARGUMENTS "((volatile $A atomic_$T *)&$0[$1], $2, memory_order_relaxed, $M)"
 
 enum {
@@ -239,22 +244,30 @@ static const char support[] = {
 const struct lw_language lw_opencl_language = {
     .scalars = {"bool", "char", "short", "int", "long", "uchar", "ushort", "uint", "ulong", "half",
                 "float", "double", "uint4"},
-    .suffixes = {[LW_I32] = "", [LW_I64] = "L", [LW_U32] = "u", [LW_U64] = "UL", [LW_F32] = "f",
+    .suffixes = {[LW_I32] = "",
+                 [LW_I64] = "L",
+                 [LW_U32] = "u",
+                 [LW_U64] = "UL",
+                 [LW_F32] = "f",
                  [LW_F64] = ""},
-    .spaces = {[LW_PRIVATE] = "private", [LW_SHARED] = "local", [LW_GLOBAL] = "global",
+    .spaces = {[LW_PRIVATE] = "private",
+               [LW_SHARED] = "local",
+               [LW_GLOBAL] = "global",
                [LW_DEVICE] = "global"},
-    .memory_scopes = {[LW_SHARED] = "memory_scope_work_group", [LW_GLOBAL] = "memory_scope_device",
+    .memory_scopes = {[LW_SHARED] = "memory_scope_work_group",
+                      [LW_GLOBAL] = "memory_scope_device",
                       [LW_DEVICE] = "memory_scope_device"},
     .width = "get_max_sub_group_size()",
     .work_group = "get_group_id(0)",
     .required_width = "__attribute__((intel_reqd_sub_group_size(%u)))\n",
     .entry = "kernel void k%zu(global const uchar *in, global uchar *out, uint launch) {\n",
     .functions = {"__attribute__((noinline)) static", "__attribute__((always_inline)) static"},
-    .reserved_words = " bool char uchar short ushort int uint long ulong ulonglong half float double "
-                      "quad complex imaginary size_t ptrdiff_t intptr_t uintptr_t event_t queue_t "
-                      "ndrange_t clk_event_t reserve_id_t sampler_t kernel kernel_exec global local "
-                      "constant private generic read_only write_only read_write uniform pipe "
-                      "vec_step barrier min max fmin fmax vload vstore ",
+    .reserved_words =
+        " bool char uchar short ushort int uint long ulong ulonglong half float double "
+        "quad complex imaginary size_t ptrdiff_t intptr_t uintptr_t event_t queue_t "
+        "ndrange_t clk_event_t reserve_id_t sampler_t kernel kernel_exec global local "
+        "constant private generic read_only write_only read_write uniform pipe "
+        "vec_step barrier min max fmin fmax vload vstore ",
     .reserved_prefixes = "as_ atom_ atomic_ cl_ cles_ convert_ get_ image1d image2d image3d intel_ "
                          "memory_ pocl_ sub_group_ work_group_",
     .phrases = phrases,

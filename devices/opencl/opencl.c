@@ -19,7 +19,7 @@ static char *options(const struct lw_device *device, const struct lw_case *c) {
 }
 
 static const char *const environment[] = {
-    "OCL_",  "OPENCL_", "POCL_", "CL_CONFIG_", "DPCPP_CPU_", "IGC_", "NEO",  "RUSTICL_",
+    "OCL_",  "OPENCL_", "POCL_", "CL_CONFIG_", "DPCPP_CPU_", "IGC_", "NEO",   "RUSTICL_",
     "MESA_", "LP_",     "AMD_",  "GPU_",       "HSA_",       "ROC",  "CUDA_", NULL};
 
 static const char host_source[] = {

@@ -127,10 +127,12 @@ static void read_floats(const struct subject *subject, struct lw_device *device)
         (number(subject, floats[i].arithmetic) & needed) != needed)
       continue;
     enum lw_scalar scalar = floats[i].scalar;
-    uint64_t atomics = has(subject, "cl_ext_float_atomics") ? number(subject, floats[i].atomics) : 0;
+    uint64_t atomics =
+        has(subject, "cl_ext_float_atomics") ? number(subject, floats[i].atomics) : 0;
     device->scalars |= LW_BIT(scalar);
     device->features |= (atomics & 7) << lw_float_atomics_shift(scalar, false) |
-                        (atomics >> LOCAL_ATOMICS_SHIFT & 7) << lw_float_atomics_shift(scalar, true);
+                        (atomics >> LOCAL_ATOMICS_SHIFT & 7)
+                            << lw_float_atomics_shift(scalar, true);
   }
 }
 

@@ -32,23 +32,22 @@ static const char *emit(uint64_t features, const char *body) {
 }
 
 START_TEST(a_small_case_is_a_small_kernel) {
-  ck_assert_str_eq(
-      emit(KHRONOS, "width 8\nin x : u32 = 0..7\nin unused : u8 = 1\nkeep = lt x, 5\n"
-                    "if keep { sum = reduce.add x; observe sum }"),
-      "__attribute__((intel_reqd_sub_group_size(8)))\n"
-      "kernel void k0(global const uchar *in, global uchar *out, uint launch) {\n"
-      "  in += get_group_id(0) * 48, out += get_group_id(0) * 128;\n"
-      "  const uint id = get_local_id(0);\n"
-      "  global uint *report = (global uint *)(out + 0) + id;\n"
-      "  report[0] = get_sub_group_id(), report[8] = get_sub_group_local_id(), "
-      "report[16] = get_max_sub_group_size();\n"
-      "  uint x = ((global const uint *)(in + 0))[id];\n"
-      "  bool keep = x < 5u;\n"
-      "  if (keep) {\n"
-      "    uint sum = sub_group_non_uniform_reduce_add(x);\n"
-      "    ((global uint *)(out + 96))[id] = sum;\n"
-      "  }\n"
-      "}\n");
+  ck_assert_str_eq(emit(KHRONOS, "width 8\nin x : u32 = 0..7\nin unused : u8 = 1\nkeep = lt x, 5\n"
+                                 "if keep { sum = reduce.add x; observe sum }"),
+                   "__attribute__((intel_reqd_sub_group_size(8)))\n"
+                   "kernel void k0(global const uchar *in, global uchar *out, uint launch) {\n"
+                   "  in += get_group_id(0) * 48, out += get_group_id(0) * 128;\n"
+                   "  const uint id = get_local_id(0);\n"
+                   "  global uint *report = (global uint *)(out + 0) + id;\n"
+                   "  report[0] = get_sub_group_id(), report[8] = get_sub_group_local_id(), "
+                   "report[16] = get_max_sub_group_size();\n"
+                   "  uint x = ((global const uint *)(in + 0))[id];\n"
+                   "  bool keep = x < 5u;\n"
+                   "  if (keep) {\n"
+                   "    uint sum = sub_group_non_uniform_reduce_add(x);\n"
+                   "    ((global uint *)(out + 96))[id] = sum;\n"
+                   "  }\n"
+                   "}\n");
 }
 
 #define X(type) "in x : " type " = 1\n"
