@@ -28,12 +28,17 @@ const char *lw_region_text(struct lw_printer *printer, bool is_input, struct lw_
               is_input ? "in" : "out", region.offset);
 }
 
+/* The index of `last` within [turn][size]. */
+static const char *within_turn(struct lw_printer *printer, size_t size, const char *last) {
+  return TEXT(strchr(printer->turn, ' ') ? "(%s) * %zu + %s" : "%s * %zu + %s", printer->turn, size,
+              last);
+}
+
 const char *lw_index_text(struct lw_printer *printer, bool by_launch, unsigned turns, size_t size,
                           const char *last) {
   const struct lw_case *c = printer->c;
   if (turns > 1)
-    last = TEXT(strchr(printer->turn, ' ') ? "(%s) * %zu + %s" : "%s * %zu + %s", printer->turn,
-                size, last);
+    last = within_turn(printer, size, last);
   if (c->groups > 1)
     last = TEXT("group * %zu + %s", turns * size, last);
   if (by_launch && c->launches > 1)
@@ -152,10 +157,7 @@ static void print_for(struct lw_printer *printer, size_t opener) {
     lw_line(printer, "for (uint %s = 0, lw_end%u = min(%s, %uu); %s < lw_end%u; %s++) {", counter,
             step->depth, operand_text(printer, count), bound, counter, step->depth, counter);
   struct lw_printer inner = *printer;
-  inner.turn = counter;
-  if (printer->turn)
-    inner.turn = TEXT(strchr(printer->turn, ' ') ? "(%s) * %u + %s" : "%s * %u + %s", printer->turn,
-                      bound, counter);
+  inner.turn = *printer->turn ? within_turn(printer, bound, counter) : counter;
   print_arm(&inner, opener);
   lw_line(printer, "}");
 }
@@ -228,7 +230,7 @@ static void print_call(struct lw_printer *printer, size_t opener) {
   size_t size;
   struct lw_printer inner = *printer;
   inner.names = pass_variables(printer, opener, &signature);
-  inner.turn = printer->turn ? "turn" : NULL;
+  inner.turn = *printer->turn ? "turn" : "";
   inner.indent = 0;
   inner.to = lw_open_text(&body, &size);
   print_arm(&inner, opener);

@@ -9,7 +9,7 @@ struct lw_printer {
   const struct lw_case *c;
   const struct lw_layout *layout;
   const char **names; /* by variable: how this function reaches it */
-  const char *turn;   /* the turn of the loops around, or NULL outside all */
+  const char *turn;   /* the turn of the loops around, or "" outside all */
   unsigned indent;
   FILE *to;
 };

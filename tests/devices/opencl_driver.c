@@ -1,0 +1,97 @@
+/* The OpenCL stack on real drivers: what it learns of them, and that its kernels are right. */
+#include "devices/stack.h"
+#include "tests/support/drivers.h"
+#include "tests/support/test.h"
+
+static struct lw_device probe(void) {
+  static struct lw_device devices[LW_MAX_DEVICES];
+  size_t count;
+  struct lw_error error;
+  ck_assert_msg(lw_stacks[LW_STACK_OPENCL]->probe(devices, &count, &error) == LW_STACK_READY, "%s",
+                error.text);
+  return devices[0];
+}
+
+START_TEST(a_family_outlasts_names_and_versions) {
+  use_faulty_driver(DEBIAN_POCL, "name=renamed version=99");
+  struct lw_device device = probe();
+  ck_assert_str_eq(device.name, "renamed");
+  ck_assert_str_eq(device.driver, "99");
+  ck_assert_str_eq(device.family, "opencl/pocl/cpu");
+  ck_assert(!device.gpu && !device.required_widths && !lw_is(LW_MASK, device.scalars));
+  const struct ran *notes = shell("readelf -n /usr/lib/*/$(cat $OCL_ICD_VENDORS)");
+  ck_assert_uint_eq(strlen(device.build_id), 40);
+  assert_contains(notes->out, device.build_id);
+}
+
+static const char plain[] =
+    "lanewise 1\ngroup 3 x 2 x 2\ngroups 2\nlaunches 2\n"
+    "shared cells : i16[48] = -24..71\nglobal sums : f32[2] = 0.5\ndevice total : i64[1] = -1\n"
+    "in id : i8 = -128 127 -1 3 0 ...\nin out : u16x3 = 65535 1 2 3 4 ...\nuniform n : u32 = 2 3\n"
+    "me = local_id\nat = mul me, 4\nodd = bool(id)\n"
+    "min = mul id, id\nlow = extract out, 2\nout2 = insert out, 0, low\nobserve out2\n"
+    "for i < n max 3 {\n  for k < 2 {\n    call noinline {\n      min = sub min, id\n"
+    "      call inline { min = shl min, i; observe min }\n    }\n  }\n}\n"
+    "ones = splat.i16x3 1\nv = gather.i16x3 cells[at] if odd else ones\nobserve v\n"
+    "switch me {\ncase 1:\n  atomic.add sums[1], 0.25\ndefault:\n  atomic.sub total[0], 3\n}\n"
+    "least = scan_exclusive.min.group id\nobserve least\nobserve cells\n"
+    "if odd { exit }\nobserve me\n";
+
+static const char collectives[] =
+    "lanewise 1\ngroup 21\nwidth 8\nin x : u8 = 200 7 7 0 255 ...\nin far : u32 = 0..20\n"
+    "uniform back : u32 = 4294967293\n"
+    "a = rotate x, back via composed\nobserve a\n"
+    "b = shuffle_up_fill x, 3, 9 segment 4\nobserve b\n"
+    "c = shuffle_down_fill far, 5, 9 via composed\nobserve c\n"
+    "d = match_any x\nobserve d\ne = quad_broadcast x, 2\nobserve e\n"
+    "f = scan_exclusive.min.group x\nobserve f\n"
+    "big = gt x, 7\nif big { g = scan_inclusive.add big; observe g }\n";
+
+static const struct {
+  enum test_driver driver;
+  const char *text;
+} cases[] = {{DEBIAN_POCL, plain}, {INTEL_CPU, plain}, {INTEL_CPU, collectives}};
+
+START_TEST(kernels_give_what_the_reference_does) {
+  use_driver(cases[_i].driver);
+  write_file("a.case", cases[_i].text);
+  const struct ran *ran = shell("lanewise run a.case --device opencl");
+  assert_status(ran, 0);
+  assert_contains(ran->out, "legal");
+}
+
+/* cl_intel_required_subgroup_size lets a driver refuse a width, so that is no finding. */
+static const struct {
+  const char *source;
+  const char *options;
+  enum lw_driver_status status;
+} builds[] = {
+    {"kernel void k0() { nonsense(); }", "", LW_DRIVER_REFUSED},
+    {"kernel void k0() {}", "-no-such-option", LW_DRIVER_BROKEN},
+    {"__attribute__((intel_reqd_sub_group_size(0))) kernel void k0() {}", "", LW_DRIVER_TOO_BIG},
+};
+
+START_TEST(only_a_valid_kernel_that_is_refused_is_a_finding) {
+  const struct lw_stack *stack = lw_stacks[LW_STACK_OPENCL];
+  struct lw_error error;
+  use_driver(DEBIAN_POCL);
+  void *session = stack->open(&(struct lw_device){0}, NULL, 0, ".", &error);
+  ck_assert_msg(session, "%s", error.text);
+  FILE *log = fopen("log", "w");
+  ck_assert_int_eq(stack->compile(session, builds[_i].source, builds[_i].options, log),
+                   builds[_i].status);
+  fclose(log);
+  stack->close(session);
+  assert_contains(shell("cat log")->out, "clBuildProgram: CL_");
+}
+
+Suite *test_suite(void) {
+  require_driver(DEBIAN_POCL);
+  require_driver(INTEL_CPU);
+  TCase *tests;
+  Suite *suite = new_suite("opencl driver", 120, &tests);
+  tcase_add_test(tests, a_family_outlasts_names_and_versions);
+  tcase_add_loop_test(tests, kernels_give_what_the_reference_does, 0, LW_COUNT(cases));
+  tcase_add_loop_test(tests, only_a_valid_kernel_that_is_refused_is_a_finding, 0, LW_COUNT(builds));
+  return suite;
+}
