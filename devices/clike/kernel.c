@@ -119,7 +119,8 @@ static void print_own_variables(struct lw_printer *printer, const char *rest) {
 static void print_kernel(struct lw_module *module, const struct lw_kernel *kernel, size_t number,
                          FILE *to) {
   const struct lw_case *c = kernel->c;
-  struct lw_printer printer = {.module = module, .c = c, .layout = kernel->layout, .turn = "", .indent = 1};
+  struct lw_printer printer = {
+      .module = module, .c = c, .layout = kernel->layout, .turn = "", .indent = 1};
   printer.names = lw_alloc(c->variable_count, sizeof *printer.names);
   for (lw_ref ref = 1; ref < c->variable_count; ref++)
     printer.names[ref] = lw_safe_name(module, c->variables[ref].name);
