@@ -56,8 +56,7 @@ static void assert_has(const char *text, const char *before, const char *word, c
 /* The options come from --usage, which neither the man page nor the completion reads. */
 START_TEST(man_page_and_completion_know_each_option) {
   const char *name = commands[_i].name;
-  if (!commands[_i].summary)
-    return;
+
   char *words = lw_format("%s --", name);
   char *offered_commands = completions("\"\"");
   char *offered_options = completions(words);
@@ -94,7 +93,9 @@ Suite *test_suite(void) {
   tcase_add_test(tests, operations_page_is_current);
   tcase_add_loop_test(tests, every_operation_has_a_rule_in_every_dialect, 0, LW_DIALECTS);
   tcase_add_test(tests, operations_fall_under_their_topics);
-  tcase_add_loop_test(tests, man_page_and_completion_know_each_option, 0, LW_COUNT(commands));
+  for (int i = 0; i < (int)LW_COUNT(commands); i++)
+    if (commands[i].summary)
+      tcase_add_loop_test(tests, man_page_and_completion_know_each_option, i, i + 1);
   if (getenv("LANEWISE_TEST_DRIVERS") || system("command -v groff >/dev/null") == 0)
     tcase_add_test(tests, man_page_renders_without_warnings);
   return suite;

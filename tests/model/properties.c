@@ -61,8 +61,7 @@ START_TEST(every_mapped_operation_at_every_width) {
   uint64_t random = first_state(100 + _i);
   struct form forms[MAX_FORMS];
   struct tally tally = {0};
-  if (!lw_has(_i, LW_SUBGROUP | LW_MAPPED))
-    return;
+
   size_t count = list_forms(_i, forms);
   for (unsigned width = 1; width <= LW_MAX_WIDTH; width++)
     check_form(&random, forms[random_below(&random, count)], any_dialect(&random), width,
@@ -191,7 +190,9 @@ Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("model", 120, &tests);
   tcase_add_loop_test(tests, every_form_in_every_dialect, 0, LW_OP_SLM_SCATTER + 1);
-  tcase_add_loop_test(tests, every_mapped_operation_at_every_width, 0, LW_OP_SLM_SCATTER + 1);
+  for (int op = 0; op <= LW_OP_SLM_SCATTER; op++)
+    if (lw_has(op, LW_SUBGROUP | LW_MAPPED))
+      tcase_add_loop_test(tests, every_mapped_operation_at_every_width, op, op + 1);
   tcase_add_loop_test(tests, large_groups, 0, 2);
   tcase_add_loop_test(tests, programs, 0, 30);
   tcase_add_loop_test(tests, generated_programs, 0, MOCK_DEVICES);
