@@ -131,7 +131,8 @@ static bool draft(const struct lw_repertoire *repertoire, const struct lw_mix *m
   b.lanes = lw_lanes(b.c);
   b.width = b.c->width ? b.c->width : repertoire->device.width;
   b.quota = draw_quota(&repertoire->device, random);
-  *generated = (struct lw_generated){0};
+  generated->c = NULL;
+  generated->recipes = NULL;
   bool good = lw_try_statement(&b, lw_add_body, b.quota) && complete(&b, input_key, generated);
   if (!good)
     lw_generated_free(generated);
@@ -205,5 +206,6 @@ void lw_generate(const struct lw_generator *generator, uint64_t number,
 void lw_generated_free(struct lw_generated *generated) {
   lw_case_free(generated->c);
   free(generated->recipes);
-  *generated = (struct lw_generated){0};
+  generated->c = NULL;
+  generated->recipes = NULL;
 }

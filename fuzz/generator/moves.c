@@ -10,10 +10,13 @@ static bool is_quad(enum lw_op op) { return op == LW_OP_QUAD_BROADCAST || op == 
 
 static bool is_fill(enum lw_op op) { return lw_operand_letter(op, 2); }
 
-/* Whether every lane of every subgroup is there, and takes part. */
-static bool all_present(const struct lw_builder *b) {
-  return lw_whole_subgroup(b) && lw_narrowest(b) == b->width;
+/* Whether every lane that a move within its reach can name is there. */
+static bool all_exist(const struct lw_builder *b) {
+  return lw_narrowest(b) == b->width && b->width >= QUAD;
 }
+
+/* Whether they also take part. */
+static bool all_present(const struct lw_builder *b) { return lw_whole_subgroup(b) && all_exist(b); }
 
 /* The lanes among which the step moves values, if that is known; else 0. */
 static unsigned reach_of(const struct lw_builder *b, const struct lw_step *step) {
@@ -61,10 +64,8 @@ static struct lw_operand position_read(struct lw_builder *b, const struct lw_ste
 
 /* Whether a lane exists and takes part; absent if that is sure. */
 static struct lw_operand takes_part(struct lw_builder *b, struct lw_operand lane) {
-  if (all_present(b))
-    return nothing;
   struct lw_operand exists = nothing;
-  if (lw_narrowest(b) < b->expected_width || !b->dialect->fixed_mapping)
+  if (!all_exist(b))
     exists = lw_compute(b, LW_OP_LT, lane, lw_place(b, LW_OP_SUBGROUP_SIZE));
   if (lw_whole_subgroup(b))
     return exists;

@@ -164,19 +164,25 @@ static void check_trials(const struct lw_device *device, struct lw_generated *ge
   lw_layout_free(layout);
 }
 
-START_TEST(every_trial_is_defined_and_most_values_are_specified) {
-  struct lw_device device = mock_device(_i);
+static struct tally check_kernels(const struct lw_device *device, uint64_t seed, uint64_t kernels,
+                                  const bool *allowed) {
   struct lw_error error;
-  struct lw_generator *generator =
-      lw_generator_new(&device, setting("LANEWISE_TEST_SEED", 1) + _i, NULL, NULL, &error);
+  struct lw_generator *generator = lw_generator_new(device, seed, allowed, NULL, &error);
   struct tally tally = {0};
-  for (uint64_t i = setting("LANEWISE_TEST_KERNELS", 150); i--;) {
+  for (uint64_t i = 0; i < kernels; i++) {
     struct lw_generated generated;
     lw_generate(generator, i * LW_BATCH, &generated); /* each under a mix of its own */
-    check_trials(&device, &generated, lw_stream(0, i), &tally);
+    check_trials(device, &generated, lw_stream(0, i), &tally);
     lw_generated_free(&generated);
   }
   lw_generator_free(generator);
+  return tally;
+}
+
+START_TEST(every_trial_is_defined_and_most_values_are_specified) {
+  struct lw_device device = mock_device(_i);
+  struct tally tally = check_kernels(&device, setting("LANEWISE_TEST_SEED", 1) + _i,
+                                     setting("LANEWISE_TEST_KERNELS", 150), NULL);
   printf("%.1f%% of compared values are specified\n",
          100 - 100.0 * tally.unspecified / tally.compared);
   ck_assert_uint_le(tally.unspecified, tally.compared / 8);
@@ -185,9 +191,19 @@ START_TEST(every_trial_is_defined_and_most_values_are_specified) {
 }
 END_TEST
 
+/* A quad then reaches lanes that no subgroup has. */
+START_TEST(quads_are_defined_at_a_width_below_four) {
+  const bool quads[LW_OPS] = {[LW_OP_QUAD_BROADCAST] = true, [LW_OP_QUAD_SWAP] = true};
+  struct lw_device device = mock_device(MOCK_FULL_OPENCL);
+  device.required_widths = 1 | 2;
+  check_kernels(&device, 1, 60, quads);
+}
+END_TEST
+
 Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("defined", getenv("LANEWISE_TEST_KERNELS") ? 0 : 120, &tests);
   tcase_add_loop_test(tests, every_trial_is_defined_and_most_values_are_specified, 0, MOCK_DEVICES);
+  tcase_add_test(tests, quads_are_defined_at_a_width_below_four);
   return suite;
 }
