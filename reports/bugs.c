@@ -75,6 +75,8 @@ static struct attribution attribute(struct lw_store *store, int64_t id,
       LW_MEMBER(&made, signature_id), LW_MEMBER(&made, provisional), LW_MEMBER(&made, bug));
   if (!lw_sql_run(store, "origin", fields))
     lw_sql_fail(store, false, "there is no mismatch %" PRId64, id);
+  if (!like->cause)
+    return made;
   made.bug = lw_record_bug(store, made.campaign, like, true);
   lw_sql_run(store, "attribute", fields);
   lw_sql_run(store, "regroup", fields);

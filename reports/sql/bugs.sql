@@ -11,7 +11,7 @@ ON CONFLICT DO UPDATE SET op = excluded.op, title = excluded.title, titled = exc
 WHERE :reduced;
 
 -- name: origin
-SELECT coalesce(original, m.id) AS original, campaign, signature AS signature_id, provisional
+SELECT coalesce(original, m.id) AS original, campaign, signature AS signature_id, provisional, m.bug
 FROM mismatch m JOIN signature s ON s.id = signature WHERE m.id = :id;
 
 -- name: attribute

@@ -100,6 +100,18 @@ START_TEST(provisional_bugs_take_turns_to_be_reduced) {
   lw_store_close(store);
 }
 
+START_TEST(a_reduced_case_with_no_cause_moves_nothing) {
+  struct lw_store *store = open_store("a.db");
+  int64_t id = add_hit(store, add_campaign(store, "1.0"), "reduce", "u32");
+  struct lw_mismatch partial = {.signature = "other"};
+  assert_stored(store, lw_store_reduced(store, id, &partial));
+  ck_assert_str_eq(partial.bug.text, resolve(store, "1").bug.text);
+  ck_assert_str_eq(rows_of("a.db", "SELECT title, reduced, example FROM bugs"),
+                   "reduce is wrong 0 2");
+  assert_unreduced(store, false, "1");
+  lw_store_close(store);
+}
+
 START_TEST(nights_are_compared_with_the_past) {
   static const struct {
     unsigned runs, failures;
@@ -165,6 +177,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, one_signature_can_hold_two_causes);
   tcase_add_test(tests, a_bug_is_named_by_family_kind_and_cause);
   tcase_add_test(tests, provisional_bugs_take_turns_to_be_reduced);
+  tcase_add_test(tests, a_reduced_case_with_no_cause_moves_nothing);
   tcase_add_test(tests, nights_are_compared_with_the_past);
   tcase_add_test(tests, the_best_example_is_the_surest);
   tcase_add_test(tests, a_later_neighbour_replaces_its_namesake);
