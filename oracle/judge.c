@@ -73,6 +73,13 @@ static unsigned block_size(const struct lw_judging *judging) {
   return most;
 }
 
+/* The machine reads a block's records a few bytes of each at a time, which no hardware foresees. */
+static void prefetch(const char *records, size_t bytes) {
+  enum { CACHE_LINE = 64, MOST_BYTES = 1 << 19 };
+  for (size_t at = 0; at < LW_MIN(bytes, MOST_BYTES); at += CACHE_LINE)
+    __builtin_prefetch(records + at, 0, 2);
+}
+
 static void judge_block(struct lw_judging *judging, unsigned size, struct lw_mapping *mappings,
                         size_t mapping_count) {
   const struct lw_launched *launched = judging->launched;
@@ -88,6 +95,8 @@ static void judge_block(struct lw_judging *judging, unsigned size, struct lw_map
   }
   memset(judging->visited, 0, judging->visit_count);
   const char *in = (const char *)launched->in + judging->first_trial * launched->layout->in_stride;
+  prefetch(in, size * launched->layout->in_stride);
+  prefetch(judging->out, size * launched->layout->out_stride);
   if (lw_machine_run(judging->machine, in, size, mappings, mapping_count)) {
     lw_check_untouched(judging);
   } else {

@@ -40,9 +40,4 @@ char *lw_format(const char *format, ...) {
   return must(length < 0 ? NULL : text);
 }
 
-void *lw_grow(void *items, size_t count, size_t size) {
-  bool full = (count & (count - 1)) == 0;
-  return full ? lw_resize(items, count ? 2 * count : 1, size) : items;
-}
-
 FILE *lw_open_text(char **text, size_t *size) { return must(open_memstream(text, size)); }

@@ -30,7 +30,10 @@ void *lw_duplicate(const void *items, size_t count, size_t size);
 char *lw_format(const char *format, ...) LW_PRINTF(1);
 
 /* Makes room for item number `count` in an array that only this function has grown. */
-void *lw_grow(void *items, size_t count, size_t size);
+static inline void *lw_grow(void *items, size_t count, size_t size) {
+  bool full = (count & (count - 1)) == 0;
+  return full ? lw_resize(items, count ? 2 * count : 1, size) : items;
+}
 
 /* A stream that writes to memory. After fclose(), `*text` is the string, for the caller to free. */
 FILE *lw_open_text(char **text, size_t *size);

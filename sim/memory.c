@@ -140,79 +140,99 @@ enum lw_state lw_resolve_cell(const struct lw_moment *moment, struct lw_pending 
   return choice->state;
 }
 
-static void load(struct access access) {
-  struct lw_moment *moment = access.moment;
-  lw_trials trial = LW_BIT(access.at.trial);
-  order_access(&access, LW_ACCESS_READ);
-  if (access.cell->state != LW_CELL_EXACT) {
-    note_unset(&access);
-    enum lw_state state = lw_resolve_cell(moment, access.at, access.row, access.item);
-    moment->result.known[access.item] &= state == LW_UNSPECIFIED ? ~trial : LW_ALL_TRIALS;
-    moment->machine->chosen[access.item] |= state == LW_CHOSEN ? trial : 0;
-    moment->machine->bounded[access.item] |= state == LW_BOUNDED ? trial : 0;
+LW_INLINE void load(const struct access *access) {
+  struct lw_moment *moment = access->moment;
+  lw_trials trial = LW_BIT(access->at.trial);
+  order_access(access, LW_ACCESS_READ);
+  if (access->cell->state != LW_CELL_EXACT) {
+    note_unset(access);
+    enum lw_state state = lw_resolve_cell(moment, access->at, access->row, access->item);
+    moment->result.known[access->item] &= state == LW_UNSPECIFIED ? ~trial : LW_ALL_TRIALS;
+    moment->machine->chosen[access->item] |= state == LW_CHOSEN ? trial : 0;
+    moment->machine->bounded[access->item] |= state == LW_BOUNDED ? trial : 0;
   }
-  *own_result(&access) = access.cell->bits;
+  *own_result(access) = access->cell->bits;
 }
 
-LW_INLINE struct lw_event event_of(const struct access *access) {
+LW_INLINE bool operands_known(const struct access *access) {
+  const struct lw_value *operand = access->moment->operand;
+  return lw_member(operand[2].known[access->item] & operand[3].known[access->item],
+                   access->at.trial);
+}
+
+/* Makes the access the last of its cell's pending events. */
+LW_INLINE struct lw_event *add_event(const struct access *access) {
   const struct lw_moment *moment = access->moment;
-  unsigned item = access->item;
-  return (struct lw_event){
-      .step = moment->index,
-      .turn = moment->turn,
-      .item = item,
-      .run = lw_run_number(moment->machine),
-      .known = lw_member(moment->operand[2].known[item] & moment->operand[3].known[item],
-                         access->at.trial),
-      .operand = lw_at(&moment->operand[2], access->row, item)[access->at.trial],
-      .compare = lw_at(&moment->operand[3], 0, item)[access->at.trial],
-      .old_in_order = access->cell->bits};
+  struct lw_memory *memory = moment->machine->memory;
+  struct lw_cell *cell = access->cell;
+  if (memory->event_count >= memory->event_room) {
+    memory->event_room = 2 * memory->event_count;
+    memory->events = lw_resize(memory->events, memory->event_room, sizeof *memory->events);
+  }
+  if (cell->state != LW_CELL_PENDING) {
+    memory->pending = lw_grow(memory->pending, memory->pending_count, sizeof access->at);
+    memory->pending[memory->pending_count++] = access->at;
+    cell->state_before = cell->state;
+    cell->state = LW_CELL_PENDING;
+    cell->link = 0;
+  }
+  struct lw_event *event = &memory->events[memory->event_count];
+  event->previous = cell->link;
+  event->step = moment->index;
+  event->turn = moment->turn;
+  event->item = access->item;
+  event->run = lw_run_number(moment->machine);
+  event->known = operands_known(access);
+  event->followed = false;
+  event->operand = lw_at(&moment->operand[2], access->row, access->item)[access->at.trial];
+  event->compare = lw_at(&moment->operand[3], 0, access->item)[access->at.trial];
+  event->old = event->old_in_order = cell->bits;
+  cell->link = memory->event_count++;
+  return event;
 }
 
-static void store(struct access access) {
-  struct lw_machine *machine = access.moment->machine;
-  struct lw_cell *cell = access.cell;
-  struct lw_event event = event_of(&access);
-  bool collides = is_concurrent(&access, LW_ACCESS_WRITE);
-  if (collides && !(machine->dialect->colliding_stores && cell->writer == event.step + 1))
-    complain_of_race(access, LW_ACCESS_WRITE, LW_ACCESS_WRITE);
-  order_access(&access, LW_ACCESS_WRITE);
+LW_INLINE void store(const struct access *access) {
+  const struct lw_moment *moment = access->moment;
+  struct lw_cell *cell = access->cell;
+  bool collides = is_concurrent(access, LW_ACCESS_WRITE);
+  if (collides &&
+      !(moment->machine->dialect->colliding_stores && cell->writer == moment->index + 1))
+    complain_of_race(*access, LW_ACCESS_WRITE, LW_ACCESS_WRITE);
+  order_access(access, LW_ACCESS_WRITE);
   if (collides) {
-    lw_add_event(machine->memory, access.at, event);
+    add_event(access);
   } else {
     if (cell->state == LW_CELL_PENDING)
-      lw_settle_cell(machine, access.at);
-    cell->state = event.known ? LW_CELL_EXACT : LW_CELL_UNSPECIFIED;
+      lw_settle_cell(moment->machine, access->at);
+    cell->state = operands_known(access) ? LW_CELL_EXACT : LW_CELL_UNSPECIFIED;
   }
-  cell->bits = event.operand;
-  cell->writer = event.step + 1;
+  cell->bits = lw_at(&moment->operand[2], access->row, access->item)[access->at.trial];
+  cell->writer = moment->index + 1;
 }
 
-static void update(struct access access) {
-  struct lw_moment *moment = access.moment;
+LW_INLINE void update(const struct access *access) {
+  static const struct lw_choice any_value = {.state = LW_CHOSEN, .anything = true};
+  static const struct lw_choice unspecified = {.state = LW_UNSPECIFIED};
+  struct lw_moment *moment = access->moment;
   struct lw_machine *machine = moment->machine;
-  struct lw_cell *cell = access.cell;
-  order_access(&access, LW_ACCESS_ATOMIC);
-  note_unset(&access);
+  struct lw_cell *cell = access->cell;
+  order_access(access, LW_ACCESS_ATOMIC);
+  note_unset(access);
   if (cell->state == LW_CELL_PENDING && machine->c->steps[cell->writer - 1].op != LW_OP_ATOMIC)
-    lw_settle_cell(machine, access.at);
-  struct lw_event event = event_of(&access);
-  uint8_t start = cell->state == LW_CELL_PENDING ? cell->state_before : cell->state;
-  bool dependable = start == LW_CELL_EXACT || (start == LW_CELL_OPEN && !machine->watcher.choose);
-
+    lw_settle_cell(machine, access->at);
+  struct lw_event *event = add_event(access);
+  if (moment->step->result) {
+    bool dependable = cell->state_before == LW_CELL_EXACT ||
+                      (cell->state_before == LW_CELL_OPEN && !machine->watcher.choose);
+    *own_result(access) = cell->bits;
+    lw_choose(moment, 0, access->item, access->at.trial, dependable ? &any_value : &unspecified);
+    event->old = *own_result(access);
+    event->followed = moment->followed && dependable;
+  }
   struct lw_choice choice;
-  lw_start_choice(&choice, moment->step->type.scalar);
-  choice.state = dependable ? LW_CHOSEN : LW_UNSPECIFIED;
-  choice.anything = true;
-  *own_result(&access) = cell->bits;
-  lw_choose(moment, 0, access.item, access.at.trial, &choice);
-  event.old = *own_result(&access);
-  event.followed = moment->followed && dependable;
-  lw_add_event(machine->memory, access.at, event);
-
-  cell->bits = lw_apply_atomic(machine, &event, cell->bits, &choice);
-  cell->writer = event.step + 1;
-  if (!event.known || choice.state == LW_UNSPECIFIED)
+  cell->bits = lw_apply_atomic(machine, event, cell->bits, &choice);
+  cell->writer = moment->index + 1;
+  if (!event->known || choice.state == LW_UNSPECIFIED)
     cell->state_before = LW_CELL_UNSPECIFIED;
 }
 
@@ -271,8 +291,14 @@ LW_INLINE void access_row(struct lw_moment *moment, enum lw_access kind, unsigne
         continue;
       }
       const struct access access = {moment, {array, index, t}, cells + t * size + index, item, row};
-      if (!access_at_ease(&access, kind, bits + t, lw_member(known, t)))
-        (kind == LW_ACCESS_READ ? load : kind == LW_ACCESS_WRITE ? store : update)(access);
+      if (access_at_ease(&access, kind, bits + t, lw_member(known, t)))
+        continue;
+      if (kind == LW_ACCESS_READ)
+        load(&access);
+      else if (kind == LW_ACCESS_WRITE)
+        store(&access);
+      else
+        update(&access);
     }
   }
 }

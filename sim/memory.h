@@ -71,9 +71,6 @@ enum lw_state lw_resolve_cell(const struct lw_moment *moment, struct lw_pending 
 uint64_t lw_apply_atomic(const struct lw_machine *machine, const struct lw_event *event,
                          uint64_t old, struct lw_choice *choice);
 
-/* Adds an event, filled in but for its link, to a cell. */
-void lw_add_event(struct lw_memory *memory, struct lw_pending at, struct lw_event event);
-
 void lw_settle_cell(struct lw_machine *machine, struct lw_pending at);
 
 /* Settles, in those trials, every cell of the arrays whose storage is at most `widest`. */

@@ -55,24 +55,6 @@ uint64_t lw_apply_atomic(const struct lw_machine *machine, const struct lw_event
   }
 }
 
-void lw_add_event(struct lw_memory *memory, struct lw_pending at, struct lw_event event) {
-  struct lw_cell *cell = lw_cells_of(memory, at.array, at.trial) + at.cell;
-  if (cell->state != LW_CELL_PENDING) {
-    memory->pending = lw_grow(memory->pending, memory->pending_count, sizeof at);
-    memory->pending[memory->pending_count++] = at;
-    cell->state_before = cell->state;
-    cell->state = LW_CELL_PENDING;
-    cell->link = 0;
-  }
-  if (memory->event_count >= memory->event_room) {
-    memory->event_room = 2 * memory->event_count;
-    memory->events = lw_resize(memory->events, memory->event_room, sizeof event);
-  }
-  event.previous = cell->link;
-  cell->link = memory->event_count;
-  memory->events[memory->event_count++] = event;
-}
-
 /* What the pending events of one cell have in common. */
 struct history {
   struct lw_machine *machine;
@@ -98,21 +80,30 @@ static enum lw_fn fn_of(const struct history *history, const struct lw_event *ev
 }
 
 static struct history history_of(struct lw_machine *machine, const struct lw_cell *cell) {
-  const struct lw_event *last = &machine->memory->events[cell->link];
-  const struct lw_step *step = &machine->c->steps[last->step];
-  struct history history = {
-      .machine = machine, .step = step, .last = last, .scalar = step->type.scalar};
-  history.known = history.followed = history.one_lane = history.identical = history.in_order = true;
-  for (const struct lw_event *event = last; event; event = earlier(&history, event)) {
+  const struct lw_event *events = machine->memory->events;
+  const struct lw_step *steps = machine->c->steps;
+  const struct lw_event *last = &events[cell->link];
+  const struct lw_step *step = &steps[last->step];
+  struct history history = {machine,
+                            step,
+                            last,
+                            step->type.scalar,
+                            .known = true,
+                            .followed = true,
+                            .one_lane = true,
+                            .identical = true,
+                            .in_order = true};
+  for (const struct lw_event *event = last; event != events; event = &events[event->previous]) {
+    enum lw_fn fn = steps[event->step].fn;
     history.first = event->old_in_order;
     history.count++;
-    history.fns |= LW_BIT(fn_of(&history, event));
+    history.fns |= LW_BIT(fn);
     history.in_order &= event->old == event->old_in_order;
     history.known &= event->known;
     history.followed &= event->followed;
-    history.one_lane &= event->item == last->item && event->run == last->run;
-    history.identical &= fn_of(&history, event) == step->fn && event->operand == last->operand &&
-                         event->compare == last->compare;
+    history.one_lane &= (event->item == last->item) & (event->run == last->run);
+    history.identical &=
+        (fn == step->fn) & (event->operand == last->operand) & (event->compare == last->compare);
   }
   return history;
 }
