@@ -7,8 +7,11 @@
 #include <stdlib.h>
 
 enum {
-  /* What one kernel's trials should yield on a GPU, and the most that each buffer should take. */
-  GPU_LANE_RESULTS = 2000000,
+  /* On a GPU every kernel gets about the same share of the oracle's time, in nanoseconds, so those
+   * that are quick to judge run the most trials. */
+  GPU_EFFORT = 13000000,
+  CELL_EFFORT = 6,
+  /* The most that each buffer should take. */
   BUFFER_BYTES = 8 << 20,
   /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
   CPU_LANE_STEPS = 1000000,
@@ -37,7 +40,7 @@ static struct lw_random stream(const struct lw_generator *generator, enum stream
  * compiler must turn lanes into loops or vectors, in a time that grows much faster than the kernel.
  */
 static unsigned draw_quota(const struct lw_device *device, struct lw_random *random) {
-  static const unsigned ranges[][2] = {{1, 3}, {4, 7}, {8, 15}, {16, 36}};
+  static const unsigned ranges[][2] = {{1, 3}, {4, 7}, {8, 15}, {16, 33}};
   static const uint64_t weights[2][LW_COUNT(ranges)] = {{55, 36, 9, 0}, {12, 5, 7, 76}};
   const unsigned *range = ranges[lw_weighted(random, weights[device->gpu], LW_COUNT(ranges))];
   return lw_between(random, range[0], range[1]);
@@ -85,9 +88,14 @@ static bool heeds_bans(const struct lw_repertoire *repertoire, const struct lw_c
 
 /* 0 if not even the fewest trials fit the buffers. */
 static size_t count_trials(const struct lw_builder *b, const struct lw_layout *layout) {
-  double lanes = (double)b->lanes * b->c->groups * b->c->launches;
+  double runs = b->c->groups * b->c->launches;
+  double lanes = runs * b->lanes;
+  double effort = lanes * b->now.effort + runs * 4 * b->c->step_count +
+                  0.3 * (layout->in_stride + layout->out_stride);
+  for (unsigned i = 0; i < b->now.array_count; i++)
+    effort += runs * CELL_EFFORT * b->now.arrays[i].cells;
   double wanted = b->repertoire->device.gpu
-                      ? LW_MIN(GPU_LANE_RESULTS / (lanes * b->now.results + 1), MOST_GPU_TRIALS)
+                      ? LW_MIN(GPU_EFFORT / effort, MOST_GPU_TRIALS)
                       : LW_MIN(CPU_LANE_STEPS / (lanes * b->now.work + 1), MOST_CPU_TRIALS);
   size_t room = BUFFER_BYTES / LW_MAX(layout->in_stride, layout->out_stride);
   size_t trials = LW_MIN(LW_MAX((size_t)wanted, TRIAL_MULTIPLE), room);

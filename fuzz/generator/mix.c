@@ -31,6 +31,8 @@ static const unsigned feature_shares[LW_FEATURES] = {
     [LW_WITH_BARE_KERNELS] = 50,
 };
 
+enum { DENSE_SHARE = 80 }; /* the percentage of a GPU's batches; see make_dense() */
+
 /* How a set of alternatives is thinned: each stays with this chance, as a percentage. */
 struct sieve {
   struct lw_random *random;
@@ -92,6 +94,36 @@ static void draw_parts(struct lw_mix *mix, bool whole, struct lw_random *random)
   mix->vectors = sift((struct sieve){random, whole ? 100 : 50}, LW_USUAL_WEIGHT / 8);
 }
 
+/* A GPU's compiler charges as much for a conversion or a store as for a collective. A dense batch
+ * spends its steps on chains of built-ins of one type, with little between them. */
+static void make_dense(struct lw_mix *mix, struct lw_random *random) {
+  static const enum lw_scalar scalars[] = {LW_U32, LW_U32, LW_U32, LW_U32, LW_U32, LW_U32,
+                                           LW_I32, LW_I32, LW_I32, LW_U8,  LW_I8,  LW_U16,
+                                           LW_I16, LW_U64, LW_I64, LW_F32};
+  static const enum lw_op composed[] = {
+      LW_OP_SCAN_INCLUSIVE, LW_OP_SCAN_EXCLUSIVE, LW_OP_SHUFFLE_UP_FILL, LW_OP_SHUFFLE_DOWN_FILL,
+      LW_OP_TILE_GATHER,    LW_OP_TILE_SCATTER,   LW_OP_TILE_ATOMIC};
+  static const enum lw_feature dear[] = {LW_WITH_ARITHMETIC, LW_WITH_SPECIAL_FLOATS, LW_WITH_GROUPS,
+                                         LW_WITH_LAUNCHES, LW_WITH_DEAD_CODE};
+  mix->dense = true;
+  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
+    mix->scalars[scalar] = 1;
+  mix->scalars[LW_ONE_OF(random, scalars)] = 4 * LW_USUAL_WEIGHT;
+  mix->vectors = 0;
+  mix->spellings[LW_SPELL_USUAL] = 64 * LW_USUAL_WEIGHT;
+  mix->scopes[LW_SCOPE_SUBGROUP] = 32 * LW_USUAL_WEIGHT;
+  mix->storages[LW_SHARED] = 128 * LW_USUAL_WEIGHT;
+  for (size_t i = 0; i < LW_COUNT(composed); i++)
+    mix->ops[composed[i]] = (mix->ops[composed[i]] + 7) / 8;
+  for (enum lw_op op = 0; op < LW_OPS; op++)
+    if (lw_ops[op].family == LW_FAMILY_QUERY)
+      mix->ops[op] = (mix->ops[op] + 3) / 4;
+  for (size_t i = 0; i < LW_COUNT(dear); i++)
+    mix->with[dear[i]] = false;
+  mix->statements[LW_DO_OPERATION] *= 4;
+  mix->observed /= 4;
+}
+
 void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
                  struct lw_random random, bool whole) {
   *mix = (struct lw_mix){0};
@@ -108,8 +140,11 @@ void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
   draw_parts(mix, whole, &random);
   enum { THINNED_DRAWS = 4 };
   for (unsigned i = 0; i < THINNED_DRAWS; i++)
-    if (draw_ops(mix, repertoire, whole, &random))
+    if (draw_ops(mix, repertoire, whole, &random)) {
+      if (repertoire->device.gpu && !whole && lw_chance(&random, DENSE_SHARE))
+        make_dense(mix, &random);
       return;
+    }
   mix->with[LW_WITH_SUBGROUPS] = true;
   draw_ops(mix, repertoire, true, &random);
 }

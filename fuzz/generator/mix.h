@@ -55,6 +55,7 @@ struct lw_mix {
 
   bool omits[LW_OPS]; /* not even to serve another operation */
   bool with[LW_FEATURES];
+  bool dense;        /* as few steps as may be between the tested ones */
   unsigned chained;  /* the percentage of operands that are earlier results */
   unsigned observed; /* the percentage of results that are stored, not folded into a digest */
 };

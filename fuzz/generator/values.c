@@ -8,13 +8,15 @@ enum {
   /* Each input costs the driver about as much as a collective does, and each byte must be drawn.
    * Beyond either of these, a case makes do with what it has wherever it can. */
   INPUTS = 7,
+  DENSE_INPUTS = 4,
   INPUT_BYTES = 32,
 
   SMALL = 7, /* the low bits of an integer that become a float */
 };
 
 static bool has_enough_inputs(const struct lw_builder *b) {
-  return b->now.inputs >= INPUTS || b->now.input_bytes >= INPUT_BYTES;
+  return b->now.inputs >= (b->mix->dense ? DENSE_INPUTS : INPUTS) ||
+         b->now.input_bytes >= INPUT_BYTES;
 }
 
 /* Whether values of one recipe will do for another. A somewhat smaller limit does. */
@@ -79,7 +81,7 @@ static bool convertible(const struct lw_builder *b, lw_ref ref) {
 
 /* A step that uses a result may lose what was wrong with it, so some results stay pending. */
 static struct lw_operand take(struct lw_builder *b, struct lw_visible *entry) {
-  entry->pending &= entry->carrier || lw_chance(b->random, 40);
+  entry->pending &= entry->carrier || lw_chance(b->random, b->mix->dense ? 15 : 40);
   return lw_use(entry->variable);
 }
 
@@ -92,7 +94,8 @@ static struct lw_operand pick(struct lw_builder *b, enum lw_spread spread, enum 
     const struct lw_visible *entry = &b->now.visible[i];
     const struct lw_facts *facts = &b->facts[entry->variable];
     bool same = lw_same_type(b->c->variables[entry->variable].type, type);
-    weights[i] = (1 + i) * (entry->pending || entry->carrier ? 8 : 1) * (same ? 4 : 1);
+    weights[i] =
+        (1 + i) * (entry->pending || entry->carrier ? 8 : 1) * (same ? b->mix->dense ? 64 : 4 : 1);
     if (facts->spread > spread || facts->trust > trust ||
         !(same || convertible(b, entry->variable)))
       weights[i] = 0;
@@ -252,7 +255,7 @@ struct lw_operand lw_data(struct lw_builder *b, struct lw_type type, struct lw_r
     return lw_draw_literal(b, type.scalar, recipe);
   }
   struct lw_operand value = {0};
-  if (lw_chance(b->random, b->mix->chained + (has_enough_inputs(b) ? 20 : 0)))
+  if (lw_chance(b->random, b->mix->dense ? 75 : b->mix->chained + (has_enough_inputs(b) ? 20 : 0)))
     value = chain(b, type, recipe, trust);
   return lw_present(value) ? value : lw_input(b, LW_INPUT, type, recipe);
 }
@@ -296,6 +299,8 @@ struct lw_operand lw_input_below(struct lw_builder *b, enum lw_storage storage, 
 }
 
 struct lw_operand lw_index(struct lw_builder *b, unsigned limit, enum lw_spread spread) {
+  if (b->mix->dense && lw_chance(b->random, 50))
+    return lw_draw_literal(b, LW_U32, (struct lw_recipe){.flavour = LW_BELOW, .limit = limit});
   if (lw_chance(b->random, b->mix->chained / 2)) {
     struct lw_operand earlier = lw_earlier(b, spread, LW_SURE);
     if (lw_present(earlier))
