@@ -54,7 +54,7 @@ bool lw_store_confirm(struct lw_store *store, const struct lw_mismatch *confirme
  * sets its `id`, `campaign`, `original` and `bug`, and moves the original to the bug that its kind
  * and cause name. A mismatch with no cause of its own follows the first of its signature to get
  * one, or else the first of its provisional bug. Triage follows too, and former ids still resolve.
- */
+ * A case with no cause is only stored, and its signature still awaits reduction. */
 bool lw_store_reduced(struct lw_store *store, int64_t id, struct lw_mismatch *reduced);
 
 /* Regroups in the same way with no reduced case, for a mismatch that is shown to share a cause or
