@@ -9,14 +9,14 @@
 enum {
   /* On a GPU every kernel gets about the same share of the oracle's time, in nanoseconds, so those
    * that are quick to judge run the most trials. */
-  GPU_EFFORT = 13000000,
+  GPU_EFFORT = 9500000,
   CELL_EFFORT = 6,
   /* The most that each buffer should take. */
   BUFFER_BYTES = 8 << 20,
   /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
   CPU_LANE_STEPS = 1000000,
   TRIAL_MULTIPLE = 16,
-  MOST_GPU_TRIALS = 8192,
+  MOST_GPU_TRIALS = 16384,
   MOST_CPU_TRIALS = 512,
 
   /* Drafts of a kernel under its batch's mix, and in all. */

@@ -190,7 +190,7 @@ static enum writer draw_writer(struct lw_builder *b, const struct access *access
   if (access->array->contested)
     return COLLIDING;
   if (roomy && lw_whole_group(b) && b->mix->ops[scan.op] && lw_offers(b->repertoire, scan) &&
-      lw_chance(b->random, 50))
+      lw_chance(b->random, b->mix->dense ? 10 : 50))
     return COMPACTED;
   bool leaders = roomy && b->mix->with[LW_WITH_SUBGROUP_PLACES] && lw_can(b, LW_OP_LANE_ID, LW_U32);
   return leaders && lw_chance(b->random, 50) ? LEADERS : ONE_LANE;

@@ -94,15 +94,24 @@ static void draw_parts(struct lw_mix *mix, bool whole, struct lw_random *random)
   mix->vectors = sift((struct sieve){random, whole ? 100 : 50}, LW_USUAL_WEIGHT / 8);
 }
 
+/* How many times rarer an operation is in a dense batch, for the code and the judging that it
+ * needs. */
+static unsigned dearness(enum lw_op op) {
+  enum lw_family family = lw_ops[op].family;
+  if (family == LW_FAMILY_TILE || op == LW_OP_SCAN_INCLUSIVE || op == LW_OP_SCAN_EXCLUSIVE ||
+      op == LW_OP_SHUFFLE_UP_FILL || op == LW_OP_SHUFFLE_DOWN_FILL)
+    return 8;
+  if (family == LW_FAMILY_QUERY || op == LW_OP_ATOMIC)
+    return 4;
+  return family == LW_FAMILY_MEMORY || family == LW_FAMILY_FOLD ? 2 : 1;
+}
+
 /* A GPU's compiler charges as much for a conversion or a store as for a collective. A dense batch
  * spends its steps on chains of built-ins of one type, with little between them. */
 static void make_dense(struct lw_mix *mix, struct lw_random *random) {
   static const enum lw_scalar scalars[] = {LW_U32, LW_U32, LW_U32, LW_U32, LW_U32, LW_U32,
                                            LW_I32, LW_I32, LW_I32, LW_U8,  LW_I8,  LW_U16,
                                            LW_I16, LW_U64, LW_I64, LW_F32};
-  static const enum lw_op composed[] = {
-      LW_OP_SCAN_INCLUSIVE, LW_OP_SCAN_EXCLUSIVE, LW_OP_SHUFFLE_UP_FILL, LW_OP_SHUFFLE_DOWN_FILL,
-      LW_OP_TILE_GATHER,    LW_OP_TILE_SCATTER,   LW_OP_TILE_ATOMIC};
   static const enum lw_feature dear[] = {LW_WITH_ARITHMETIC, LW_WITH_SPECIAL_FLOATS, LW_WITH_GROUPS,
                                          LW_WITH_LAUNCHES, LW_WITH_DEAD_CODE};
   mix->dense = true;
@@ -113,11 +122,8 @@ static void make_dense(struct lw_mix *mix, struct lw_random *random) {
   mix->spellings[LW_SPELL_USUAL] = 64 * LW_USUAL_WEIGHT;
   mix->scopes[LW_SCOPE_SUBGROUP] = 32 * LW_USUAL_WEIGHT;
   mix->storages[LW_SHARED] = 128 * LW_USUAL_WEIGHT;
-  for (size_t i = 0; i < LW_COUNT(composed); i++)
-    mix->ops[composed[i]] = (mix->ops[composed[i]] + 7) / 8;
   for (enum lw_op op = 0; op < LW_OPS; op++)
-    if (lw_ops[op].family == LW_FAMILY_QUERY)
-      mix->ops[op] = (mix->ops[op] + 3) / 4;
+    mix->ops[op] = (mix->ops[op] + dearness(op) - 1) / dearness(op);
   for (size_t i = 0; i < LW_COUNT(dear); i++)
     mix->with[dear[i]] = false;
   mix->statements[LW_DO_OPERATION] *= 4;
