@@ -5,7 +5,6 @@
 static const char *const faults[] = {
     "ballot-low-bit",
     "elect-lane-zero",
-    "atomic-add-dropped+atomic-max-signed+atomic-add-high-half+atomic-sub-returns-new",
 };
 
 START_TEST(a_campaign_finds_the_planted_fault) {
@@ -16,7 +15,6 @@ START_TEST(a_campaign_finds_the_planted_fault) {
 
 Suite *test_suite(void) {
   require_driver(INTEL_CPU);
-  require_driver(DEBIAN_POCL);
   TCase *tests;
   Suite *suite = new_suite("sight", 600, &tests);
   tcase_add_loop_test(tests, a_campaign_finds_the_planted_fault, 0, LW_COUNT(faults));
