@@ -42,10 +42,11 @@ bool lw_parse_device(const char *name, enum lw_stack_id *stack, const char **sel
                      struct lw_error *error) {
   size_t length = strcspn(name, ":");
   *selector = name + length + (name[length] == ':');
+  *stack = 0;
   if (name[length] && !**selector)
     return lw_fail(error, 0, "'%s' needs an index or part of a name after the colon", name);
   char known[128] = "";
-  for (*stack = 0; *stack < LW_STACKS; ++*stack) {
+  for (; *stack < LW_STACKS; ++*stack) {
     const char *own = lw_stacks[*stack]->name;
     if (strlen(own) == length && strncasecmp(name, own, length) == 0)
       return true;

@@ -67,7 +67,9 @@ static void announce(struct lw_ptx *p, cursor step) {
   FILE *to = lw_open_text(&text, &size);
   lw_print_step(to, p->c, step);
   fclose(to);
-  lw_ptx_comment(p, text);
+  if (lw_has(step->op, LW_OPENS) && text[size - 1] == '{')
+    text[size - 2] = '\0';
+  lw_ptx_comment(p, step->op == LW_OP_ELSE ? "else" : text);
   free(text);
 }
 

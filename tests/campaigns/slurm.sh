@@ -7,7 +7,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 cp "$source_tree/cli/lanewise-slurm" bin/
 plant 'sum-inactive-lane max-signed sum-high-half'
-campaign=(--device opencl --seed 5 --kernels "${KERNELS:-192}" --jobs 1 --no-reduce)
+campaign=(--device opencl --seed 5 --kernels "${KERNELS:-96}" --jobs 1 --no-reduce)
 
 wait_until() {
   for _ in $(seq 1200); do

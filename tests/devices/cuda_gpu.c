@@ -10,8 +10,7 @@ START_TEST(a_written_case_is_legal) {
 }
 END_TEST
 
-/* NVIDIA's compiler has faults of its own, in about one kernel of a thousand, but none is known
- * with its optimiser off. */
+/* NVIDIA's optimiser has faults of its own, in about one kernel of a thousand. */
 START_TEST(generated_cases_are_legal) {
   const struct ran *ran = shell("lanewise fuzz --device cuda:0 --seed 1 --kernels 128 --jobs 2 "
                                 "--build-option=-O0 --no-reduce --fail-on any");
