@@ -109,6 +109,7 @@ enum lw_presence lw_cuda_start(struct lw_cuda_driver *driver, struct lw_error *e
   *driver = (struct lw_cuda_driver){0};
   const struct lw_cuda_api *api = &driver->api;
   setenv("CUDA_CACHE_DISABLE", "1", true);
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false); /* one stream; more only slow the start */
   if (!lw_load_library("libcuda.so.1", symbols, LW_COUNT(symbols), &driver->api, error))
     return explain_absence(false, error);
   int result = api->cuInit(0);

@@ -108,13 +108,16 @@ static unsigned dearness(enum lw_op op) {
 
 /* A GPU's compiler charges as much for a conversion or a store as for a collective. A dense batch
  * spends its steps on chains of built-ins of one type, with little between them. */
-static void make_dense(struct lw_mix *mix, struct lw_random *random) {
+static void make_dense(struct lw_mix *mix, const struct lw_repertoire *repertoire,
+                       struct lw_random *random) {
   static const enum lw_scalar scalars[] = {LW_U32, LW_U32, LW_U32, LW_U32, LW_U32, LW_U32,
                                            LW_I32, LW_I32, LW_I32, LW_U8,  LW_I8,  LW_U16,
                                            LW_I16, LW_U64, LW_I64, LW_F32};
   static const enum lw_feature dear[] = {LW_WITH_ARITHMETIC, LW_WITH_SPECIAL_FLOATS, LW_WITH_GROUPS,
                                          LW_WITH_LAUNCHES, LW_WITH_DEAD_CODE};
-  mix->dense = true;
+  mix->dense = mix->with[LW_WITH_SUBGROUPS] = mix->with[LW_WITH_DIVERGENT_COLLECTIVES] = true;
+  draw_ops(mix, repertoire, true, random);
+  unsigned kept = lw_between(random, 40, 100);
   for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
     mix->scalars[scalar] = 1;
   mix->scalars[LW_ONE_OF(random, scalars)] = 4 * LW_USUAL_WEIGHT;
@@ -123,7 +126,7 @@ static void make_dense(struct lw_mix *mix, struct lw_random *random) {
   mix->scopes[LW_SCOPE_SUBGROUP] = 32 * LW_USUAL_WEIGHT;
   mix->storages[LW_SHARED] = 128 * LW_USUAL_WEIGHT;
   for (enum lw_op op = 0; op < LW_OPS; op++)
-    mix->ops[op] = (mix->ops[op] + dearness(op) - 1) / dearness(op);
+    mix->ops[op] = lw_chance(random, kept) ? (mix->ops[op] + dearness(op) - 1) / dearness(op) : 0;
   for (size_t i = 0; i < LW_COUNT(dear); i++)
     mix->with[dear[i]] = false;
   mix->statements[LW_DO_OPERATION] *= 4;
@@ -144,13 +147,14 @@ void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
   mix->statements[LW_DO_OPERATION] = statement_weights[LW_DO_OPERATION];
 
   draw_parts(mix, whole, &random);
+  if (repertoire->device.gpu && !whole && lw_chance(&random, DENSE_SHARE)) {
+    make_dense(mix, repertoire, &random);
+    return;
+  }
   enum { THINNED_DRAWS = 4 };
   for (unsigned i = 0; i < THINNED_DRAWS; i++)
-    if (draw_ops(mix, repertoire, whole, &random)) {
-      if (repertoire->device.gpu && !whole && lw_chance(&random, DENSE_SHARE))
-        make_dense(mix, &random);
+    if (draw_ops(mix, repertoire, whole, &random))
       return;
-    }
   mix->with[LW_WITH_SUBGROUPS] = true;
   draw_ops(mix, repertoire, true, &random);
 }
