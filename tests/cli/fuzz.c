@@ -166,7 +166,7 @@ END_TEST
 /* These GPUs run no kernel, so all that they give is wrong. */
 #define WITH_MOCK_GPUS                                                                             \
   "cc -shared -fPIC \"$srcdir\"/tests/devices/mock_cuda.c -o libcuda.so.1 &&\n"                    \
-  "unset CUDA_VISIBLE_DEVICES; export LD_LIBRARY_PATH=$PWD MOCK_GPUS='80 90'\n"
+  "unset CUDA_VISIBLE_DEVICES; export LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH MOCK_GPUS='80 90'\n"
 
 START_TEST(every_gpu_is_tested_and_no_cpu) {
   assert_status(shell(WITH_MOCK_GPUS "lanewise fuzz --kernels 2 --seed 1 --jobs 1 --no-reduce"), 0);
