@@ -9,7 +9,7 @@
 enum {
   /* On a GPU every kernel gets about the same share of the oracle's time, in nanoseconds, so those
    * that are quick to judge run the most trials. */
-  GPU_EFFORT = 9000000,
+  GPU_EFFORT = 8400000,
   CELL_EFFORT = 6,
   /* The most that each buffer should take. */
   BUFFER_BYTES = 8 << 20,

@@ -31,7 +31,7 @@ static const unsigned feature_shares[LW_FEATURES] = {
     [LW_WITH_BARE_KERNELS] = 50,
 };
 
-enum { DENSE_SHARE = 85 }; /* the percentage of a GPU's batches; see make_dense() */
+enum { DENSE_SHARE = 90 }; /* the percentage of a GPU's batches; see make_dense() */
 
 /* How a set of alternatives is thinned: each stays with this chance, as a percentage. */
 struct sieve {
