@@ -40,7 +40,7 @@ static struct lw_random stream(const struct lw_generator *generator, enum stream
  * compiler must turn lanes into loops or vectors, in a time that grows much faster than the kernel.
  */
 static unsigned draw_quota(const struct lw_device *device, struct lw_random *random) {
-  static const unsigned ranges[][2] = {{1, 3}, {4, 7}, {8, 15}, {16, 32}};
+  static const unsigned ranges[][2] = {{1, 3}, {4, 7}, {8, 15}, {16, 34}};
   static const uint64_t weights[2][LW_COUNT(ranges)] = {{55, 36, 9, 0}, {12, 5, 7, 76}};
   const unsigned *range = ranges[lw_weighted(random, weights[device->gpu], LW_COUNT(ranges))];
   return lw_between(random, range[0], range[1]);
