@@ -30,7 +30,7 @@ static const struct {
     [LW_IF_BARRIER] = {"barrier", "with a barrier"},
     [LW_IF_ONE_LANE] = {"one_lane", "in a group of one lane"},
     [LW_IF_SHORT] = {"short", "in a short last subgroup"},
-    [LW_IF_WIDE] = {"wide", "in a subgroup of over 32 lanes"},
+    [LW_IF_WIDE] = {"wide", "at a width above 32"},
     [LW_IF_SUBGROUPS] = {"subgroups", "with several subgroups"},
     [LW_IF_ROWS] = {"rows", "in a 2-D or 3-D group"},
     [LW_IF_REQUIRED_WIDTH] = {"required_width", "at a required width"},
@@ -54,7 +54,7 @@ static unsigned flow_conditions(const struct lw_case *c) {
            when(op == LW_OP_EXIT, LW_IF_EXIT) | when(op == LW_OP_BARRIER, LW_IF_BARRIER);
   }
   return set | when(collectives > 1, LW_IF_CHAIN) |
-         when(collectives && lw_lanes(c) == 1, LW_IF_ONE_LANE);
+         when((collectives || lw_case_is_mapped(c)) && lw_lanes(c) == 1, LW_IF_ONE_LANE);
 }
 
 unsigned lw_case_conditions(const struct lw_case *c, const struct lw_dialect *dialect,
@@ -68,7 +68,7 @@ unsigned lw_case_conditions(const struct lw_case *c, const struct lw_dialect *di
     return set;
   unsigned run = dialect->fixed_mapping ? lanes : c->shape[0]; /* a row may start a subgroup */
   return set | when(run % width, LW_IF_SHORT) | when(lanes > width, LW_IF_SUBGROUPS) |
-         when(LW_MIN(lanes, width) > 32, LW_IF_WIDE);
+         when(width > 32, LW_IF_WIDE);
 }
 
 static const struct lw_step *blamed_step(const struct lw_case *c,
@@ -95,6 +95,8 @@ static unsigned essential(unsigned set) {
     set &= ~LW_BIT(LW_IF_BRANCH);
   if (set & (LW_BIT(LW_IF_SHORT) | LW_BIT(LW_IF_ROWS)))
     set &= ~LW_BIT(LW_IF_SUBGROUPS);
+  if (set & LW_BIT(LW_IF_WIDE))
+    set &= ~LW_BIT(LW_IF_REQUIRED_WIDTH);
   return set;
 }
 

@@ -144,6 +144,8 @@ static void measure_rate(struct lw_worker *worker, struct lw_attempt *attempt,
 
 bool lw_measure(struct lw_worker *worker, const struct lw_case *c, size_t most_trials,
                 struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
+  if (lw_is_judged(symptom->kind))
+    lw_worker_restart(worker); /* a wrong result may be made of what earlier kernels left behind */
   for (size_t trials = 1;; trials *= trials == 1 ? 2 : 8) {
     struct lw_attempt attempt = {.c = c, .trials = trials, .hasty = !lw_is_judged(symptom->kind)};
     measure_rate(worker, &attempt, symptom, mismatch);

@@ -118,24 +118,21 @@ static void narrow_elsewhere(const struct inquiry *inquiry, struct lw_narrowing 
   }
 }
 
-static void take_text(char **to, char **from) {
-  free(*to);
-  *to = *from;
-  *from = NULL;
-}
-
-/* Whether the bug that a reduced case names already has as short an example. */
+/* Whether the bug that a reduced case names already has as short an example, or it names none. */
 static bool is_outdone(const struct inquiry *inquiry, const struct lw_mismatch *reduced) {
   struct lw_store *store = inquiry->investigation->store;
   struct lw_bug *bugs = NULL;
   size_t count = 0;
   bool outdone = false;
+  if (!reduced->cause)
+    return true;
   lw_store_bugs(store, inquiry->original.campaign, &bugs, &count);
   for (const struct lw_bug *bug = bugs; bug < bugs + count; bug++) {
     struct lw_mismatch best = {0};
     if (bug->kind == reduced->kind && strcmp(bug->cause, reduced->cause) == 0 &&
         lw_store_load(store, bug->example, &best))
-      outdone = best.original && strlen(best.case_text) <= strlen(reduced->case_text);
+      outdone = best.original && reduced->case_text &&
+                strlen(best.case_text) <= strlen(reduced->case_text);
     lw_mismatch_free(&best);
   }
   lw_bugs_free(bugs, count);
@@ -152,8 +149,8 @@ static bool narrow_and_store(struct inquiry *inquiry, bool minimal, struct lw_mi
       lw_narrow_cause(inquiry->worker, &inquiry->specimen, inquiry->trials, &narrowing, &cause)) {
     lw_name_cause(&cause, reduced);
   } else {
-    take_text(&reduced->cause, &inquiry->original.cause);
-    take_text(&reduced->title, &inquiry->original.title);
+    free(reduced->cause);
+    reduced->cause = NULL;
   }
   if (lw_worker_deadline(inquiry->worker) - lw_now() > ample_seconds ||
       !is_outdone(inquiry, reduced)) {
@@ -170,6 +167,18 @@ static bool narrow_and_store(struct inquiry *inquiry, bool minimal, struct lw_mi
   return stored;
 }
 
+/* Runs the specimen alone. If time runs out first, the run that made it the best must do. */
+static enum lw_progress_made confirm(struct inquiry *inquiry, struct lw_mismatch *reduced) {
+  struct lw_specimen *specimen = &inquiry->specimen;
+  *reduced = specimen->evidence;
+  specimen->evidence = (struct lw_mismatch){0};
+  if (lw_measure(inquiry->worker, specimen->c, inquiry->trials, &specimen->symptom, reduced))
+    return LW_REDUCED;
+  if (!lw_worker_expired(inquiry->worker))
+    return LW_NOT_REPRODUCED;
+  return reduced->case_text && !reduced->runs ? LW_REDUCED : LW_OUT_OF_TIME;
+}
+
 static enum lw_progress_made inquire(struct inquiry *inquiry, const struct lw_case *c,
                                      struct lw_mismatch *reduced, struct lw_error *error) {
   struct lw_worker *worker = inquiry->worker;
@@ -184,9 +193,9 @@ static enum lw_progress_made inquire(struct inquiry *inquiry, const struct lw_ca
   bool minimal = lw_reduce(worker, &inquiry->specimen, inquiry->trials);
   lw_worker_set_deadline(worker, deadline);
   lw_worker_set_timeout(worker, timeout);
-  if (!lw_measure(worker, inquiry->specimen.c, inquiry->trials, &inquiry->specimen.symptom,
-                  reduced))
-    return lw_worker_expired(worker) ? LW_OUT_OF_TIME : LW_NOT_REPRODUCED;
+  progress = confirm(inquiry, reduced);
+  if (progress != LW_REDUCED)
+    return progress;
   lw_worker_set_timeout(worker, brief);
   return narrow_and_store(inquiry, minimal, reduced) ? LW_REDUCED : LW_STORE_FAILED;
 }

@@ -6,7 +6,8 @@
 #include <string.h>
 
 bool lw_is_built_in(enum lw_op op) {
-  return lw_is_collective(op) || lw_has(op, LW_MAPPED) || op == LW_OP_ATOMIC;
+  return lw_is_collective(op) || lw_ops[op].family == LW_FAMILY_QUERY || lw_has(op, LW_MAPPED) ||
+         op == LW_OP_ATOMIC;
 }
 
 /* The start of the line that says most: the first with the most telling of these, or the first. */

@@ -152,15 +152,38 @@ static const struct lw_stack *find_stack(const char *name, struct lw_error *erro
   return NULL;
 }
 
+/* Finds the variable of the failing observation, whose stored number is that of the case as it was
+ * generated. False if the stored lanes do not belong to the case. */
+static bool fit_to_case(struct lw_mismatch *mismatch, const struct lw_case *c,
+                        struct lw_error *error) {
+  struct lw_snapshot *failing = &mismatch->expected;
+  if (mismatch->mapping && (mismatch->mapping->lanes != lw_lanes(c) ||
+                            !lw_mapping_is_partition(mismatch->mapping, error)))
+    return lw_fail(error, 0, "the stored lane mapping does not fit the stored case");
+  if (!failing->count || !mismatch->observation)
+    return true;
+  bool observes = failing->step < c->step_count && c->steps[failing->step].op == LW_OP_OBSERVE;
+  failing->variable = observes ? c->steps[failing->step].operand[0].variable
+                               : lw_find_variable(c, mismatch->observation);
+  const struct lw_variable *variable = &c->variables[failing->variable];
+  bool fits = failing->variable && (observes || failing->step == c->step_count) &&
+              lw_same_type(failing->type, variable->type) &&
+              failing->count == (lw_is_array(variable) ? lw_cells(variable) : lw_lanes(c));
+  return fits || lw_fail(error, 0, "the stored lanes do not fit the stored case");
+}
+
 enum lw_repro_status lw_write_repro(const struct lw_repro *repro, const char *path,
                                     struct lw_error *error) {
   const struct lw_stack *stack = find_stack(repro->mismatch->device.stack, error);
   struct lw_case *c = stack ? lw_mismatch_case(repro->mismatch, error) : NULL;
-  if (!c)
+  struct lw_mismatch mismatch = *repro->mismatch;
+  if (!c || !fit_to_case(&mismatch, c, error)) {
+    lw_case_free(c);
     return LW_REPRO_REFUSED;
+  }
   struct lw_layout *layout = lw_layout_new(c, stack->dialect);
   struct folder folder = {.path = path};
-  add_files(&folder, repro, &(struct lw_repro_case){repro->mismatch, stack, c, layout});
+  add_files(&folder, repro, &(struct lw_repro_case){&mismatch, stack, c, layout});
   enum lw_repro_status status = write_folder(&folder, error);
   for (size_t i = 0; i < folder.count; i++) {
     free(folder.files[i].path);

@@ -66,7 +66,10 @@ static void write_failure(FILE *to, const struct lw_mismatch *mismatch) {
   write_fact(to, "Rule", mismatch->rule, write_prose);
   write_fact(to, "Source of the rule", mismatch->rule_source, write_prose);
   write_fact(to, "Assumption", mismatch->assumption, write_prose);
-  fprintf(to, "- Failure rate: %u of %u runs", mismatch->failures, mismatch->runs);
+  if (mismatch->runs)
+    fprintf(to, "- Failure rate: %u of %u runs", mismatch->failures, mismatch->runs);
+  else
+    fputs("- Failure rate: not measured", to);
   if (mismatch->trials > 1)
     fprintf(to, ", with %u copies of the case in each launch; one copy alone passes",
             mismatch->trials);
@@ -101,8 +104,10 @@ static void write_value(FILE *to, const struct lw_snapshot *expected, const uint
   for (unsigned row = 0; row < expected->type.length; row++) {
     uint64_t low = bits[row * expected->count + item];
     uint64_t high = scalar == LW_MASK ? bits[expected->count + item] : 0;
+    bool unwritten = bits != expected->bits && low == lw_poison(scalar) &&
+                     low != expected->bits[row * expected->count + item];
     fprintf(to, "%s%s", row ? " " : "",
-            low == lw_poison(scalar) ? "unwritten" : lw_scalar_text(scalar, low, high).text);
+            unwritten ? "unwritten" : lw_scalar_text(scalar, low, high).text);
   }
 }
 

@@ -8,7 +8,7 @@ unsigned lw_likely_width(const struct lw_device *device, const struct lw_case *c
   if (c->width || device->width)
     return c->width ? c->width : device->width;
   unsigned seen = like->c->width ? 0 : like->symptom.mapping.width;
-  if (!device->required_widths && (!seen || seen == like->c->shape[0]))
+  if (device->any_width && (!seen || seen == like->c->shape[0]))
     return c->shape[0]; /* with no widths of its own, a device makes each row a subgroup */
   return seen ? seen : lw_stacks[device->stack]->dialect->width;
 }
@@ -39,7 +39,7 @@ static bool defined_at(const struct lw_case *c, const struct lw_dialect *dialect
   lw_linear_mapping(&mapping, lw_lanes(c), width);
   if (!defined_under(c, dialect, &mapping))
     return false;
-  if (dialect->fixed_mapping || lw_lanes(c) == c->shape[0] || c->shape[0] % width == 0)
+  if (dialect->fixed_mapping || lw_lanes(c) == c->shape[0] || width < 2 || c->shape[0] % width == 0)
     return true;
   map_by_rows(&mapping, c, width);
   return defined_under(c, dialect, &mapping);
@@ -52,7 +52,7 @@ bool lw_is_defined(const struct lw_device *device, const struct lw_case *c,
   unsigned likely = lw_likely_width(device, c, like);
   if (seen->width == likely && memcmp(c->shape, like->c->shape, sizeof c->shape) == 0)
     return defined_under(c, dialect, seen);
-  bool free_to_choose = !c->width && !device->width && lw_case_is_mapped(c);
+  bool free_to_choose = !c->width && !device->width && !device->any_width && lw_case_is_mapped(c);
   bool unseen = like->symptom.kind == LW_KIND_CRASH || like->symptom.kind == LW_KIND_HANG;
   for (unsigned width = 1; free_to_choose && unseen && width <= LW_MAX_WIDTH; width *= 2)
     if ((device->required_widths & width) && width != likely && !defined_at(c, dialect, width))

@@ -33,7 +33,7 @@ struct lw_case *lw_one_row(const struct lw_case *old, const struct lw_specimen *
                            unsigned lanes, unsigned width) {
   const struct lw_mapping *mapping = &specimen->mapping;
   unsigned item = specimen->symptom.item;
-  unsigned from[LW_MAX_LANES];
+  unsigned from[LW_MAX_LANES] = {0};
   unsigned count = 0, place = 0;
   for (unsigned other = 0; other < mapping->lanes; other++) {
     place = other == item ? count : place;
@@ -41,7 +41,8 @@ struct lw_case *lw_one_row(const struct lw_case *old, const struct lw_specimen *
       from[count++] = other;
   }
   unsigned skipped = place < lanes ? 0 : place + 1 - lanes; /* so that the wrong lane stays */
-  struct lw_case *c = lw_reshaped(old, (unsigned[]){lanes, 1, 1}, from + skipped, count - skipped);
+  struct lw_case *c =
+      lw_reshaped(old, (unsigned[]){lanes, 1, 1}, from + skipped, LW_MAX(count - skipped, 1));
   c->width = width;
   return c;
 }

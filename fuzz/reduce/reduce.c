@@ -2,6 +2,7 @@
 #include "fuzz/reduce/reduce.h"
 
 #include "fuzz/cause.h"
+#include "fuzz/confirm.h"
 #include "fuzz/reduce/admit.h"
 #include "fuzz/reduce/passes.h"
 #include "sim/text.h"
@@ -141,6 +142,7 @@ static bool consider(const struct lw_round *round, const struct lw_attempt *atte
   bool wins = improves(round, specimen.c, specimen.mapping.width, &cost) && cheaper(cost, *least);
   lw_specimen_free(wins ? &round->search->winner : &specimen);
   if (wins) {
+    lw_describe(round->search->worker, attempt, &symptom, &specimen.evidence);
     round->search->winner = specimen;
     *least = cost;
   }

@@ -29,34 +29,47 @@ static bool is_named_in(const struct lw_device *device, struct lw_case *c, const
   return named;
 }
 
-static void offer_alone(const struct lw_round *round, size_t step, const char *words) {
+static void offer_alone(const struct lw_round *round, size_t step, bool masked, const char *words) {
   struct lw_specimen specimen = *round->best;
   specimen.symptom.blamed = step;
-  for (int masked = 0; masked < 2 && !lw_round_is_over(round); masked++) {
-    struct lw_case *c = lw_isolated(&specimen, masked);
-    if (!c || (words && !is_named_in(round->device, c, words))) {
-      lw_case_free(c);
-      continue;
-    }
-    struct lw_case *plain = lw_one_group(c, specimen.symptom.group);
-    plain->launches = 1;
-    plain->optimise = LW_OPTIMISE_DEFAULT;
-    unsigned usual = lw_stacks[round->device->stack]->dialect->width;
-    lw_offer(round, lw_one_row(plain, &specimen, usual, 0));
-    lw_offer(round, plain);
-    lw_offer(round, c);
+  struct lw_case *c = lw_round_is_over(round) ? NULL : lw_isolated(&specimen, masked);
+  if (!c || (words && !is_named_in(round->device, c, words)))
+    return lw_case_free(c);
+  unsigned usual = lw_stacks[round->device->stack]->dialect->width;
+  struct lw_case *single = lw_one_group(c, specimen.symptom.group);
+  single->launches = 1;
+  struct lw_case *row = lw_one_row(single, &specimen, usual, 0);
+  row->optimise = LW_OPTIMISE_DEFAULT;
+  lw_offer(round, row);
+  lw_offer(round, single);
+  lw_offer(round, c);
+}
+
+/* The collective in divergent flow that is nearest to the first wrong observation. */
+static size_t nearest_divergent(const struct lw_specimen *best) {
+  size_t nearest = best->c->step_count;
+  for (size_t i = 0; i < best->c->step_count; i++) {
+    const struct lw_step *step = &best->c->steps[i];
+    if (lw_is_collective(step->op) && step->flow == LW_VARYING &&
+        (i < best->symptom.seen || nearest < best->symptom.blamed ||
+         nearest == best->c->step_count))
+      nearest = i;
   }
+  return nearest;
 }
 
 /* Most faults need only the step blamed, or the one that a driver's complaint names, so this
  * usually does in one batch what the other passes would in dozens. */
 void lw_isolate_step(const struct lw_round *round) {
   const struct lw_specimen *best = round->best;
-  if (lw_is_judged(best->symptom.kind))
-    offer_alone(round, best->symptom.blamed, NULL);
-  for (size_t i = 0; strchr(best->symptom.words, '_') && i < best->c->step_count; i++)
-    if (lw_is_built_in(best->c->steps[i].op))
-      offer_alone(round, i, best->symptom.words);
+  bool of_flow = lw_ops[best->symptom.op].family == LW_FAMILY_CONTROL;
+  for (int masked = of_flow; masked < 2; masked++) {
+    if (lw_is_judged(best->symptom.kind))
+      offer_alone(round, of_flow ? nearest_divergent(best) : best->symptom.blamed, masked, NULL);
+    for (size_t i = 0; strchr(best->symptom.words, '_') && i < best->c->step_count; i++)
+      if (lw_is_built_in(best->c->steps[i].op))
+        offer_alone(round, i, masked, best->symptom.words);
+  }
 }
 
 /* Where a complaint names a built-in, an operation that is composed from it gives way to it. */

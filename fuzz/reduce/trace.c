@@ -69,6 +69,7 @@ void lw_specimen_free(struct lw_specimen *specimen) {
     free(specimen->values[i]);
   free(specimen->values);
   free(specimen->ran);
+  lw_mismatch_free(&specimen->evidence);
   lw_case_free(specimen->c);
   *specimen = (struct lw_specimen){0};
 }

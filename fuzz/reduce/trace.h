@@ -8,9 +8,10 @@
 struct lw_specimen {
   struct lw_case *c;
   struct lw_symptom symptom;
-  struct lw_mapping mapping; /* the one seen, or else the likeliest */
-  uint64_t **values;         /* by private variable, like an input's data; NULL if never assigned */
-  bool *ran;                 /* [step][group][local id] */
+  struct lw_mapping mapping;   /* the one seen, or else the likeliest */
+  struct lw_mismatch evidence; /* what its run showed, if the reducer made it; else zeroed */
+  uint64_t **values; /* by private variable, like an input's data; NULL if never assigned */
+  bool *ran;         /* [step][group][local id] */
 };
 
 /* Simulates the case under the mapping to fill in `values` and `ran`. They are as the step blamed

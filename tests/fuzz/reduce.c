@@ -43,7 +43,9 @@ START_TEST(two_causes_in_one_operation_stay_two) {
   struct lw_bug_id high_bug = mismatch->bug;
 
   mismatch = reduced_form(store_sum("u32", 21, "3 5 9"));
-  ck_assert_str_eq(mismatch->title, "reduce.add on u32 is wrong in a short last subgroup");
+  /* Its u64 neighbour meets the other fault, which shows in the title but not in the cause. */
+  ck_assert_str_eq(mismatch->title, "reduce.add on u32 and u64 is wrong in a short last subgroup");
+  ck_assert_str_eq(mismatch->cause, "reduce.add u32 +short");
   ck_assert_uint_eq(steps_of(mismatch), 1);
   ck_assert_str_ne(mismatch->bug.text, high_bug.text);
   ck_assert_str_eq(stored(high)->bug.text, high_bug.text);

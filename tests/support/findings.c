@@ -56,9 +56,7 @@ long store_failure(const char *text) {
   struct lw_fleet *fleet = lw_alloc(1, sizeof *fleet);
   fleet->program = LW_BUILD_DIR "/lanewise";
   ck_assert_msg(lw_fleet_choose(fleet, "opencl", &error), "%s", error.text);
-  const char *timeout = getenv("TEST_TIMEOUT");
-  struct lw_worker_settings settings = {fleet->program, getenv("TEST_BUILD_OPTIONS"),
-                                        timeout ? strtod(timeout, NULL) : 0};
+  struct lw_worker_settings settings = {fleet->program, getenv("TEST_BUILD_OPTIONS"), 0};
   struct lw_worker *worker = lw_worker_new(fleet->chosen[0], &settings);
   long id = store_findings(worker, c);
   lw_worker_free(worker);
