@@ -15,7 +15,7 @@ enum lw_exit {
 };
 
 /* A command's entry. argv[0] is "lanewise COMMAND". */
-#define COMMAND(name, summary) int lw_command_##name(int argc, char **argv) __attribute__((weak));
+#define COMMAND(name, summary) int lw_command_##name(int argc, char **argv);
 #include "cli/commands.def"
 #undef COMMAND
 

@@ -39,7 +39,7 @@ static int dispatch(int argc, char **argv) {
     return LW_EXIT_DONE;
   }
   for (size_t i = 0; i < LW_COUNT(commands); i++) {
-    if (strcmp(argv[1], commands[i].name) == 0 && commands[i].run) {
+    if (strcmp(argv[1], commands[i].name) == 0) {
       static char name[32];
       snprintf(name, sizeof name, "lanewise %s", commands[i].name);
       argv[1] = name;
