@@ -201,9 +201,12 @@ static void probe_operations(struct survey *survey, const struct lw_step *step) 
   }
 }
 
-/* One neighbour may fail by a fault of its own, or pass by luck, so it takes most of them. */
+/* One neighbour may fail by a fault of its own, or pass by luck, so it takes most of them. The
+ * case itself is counted among its like, so that the answer is the same from whichever one began.
+ */
 static bool most_fail(const struct survey *survey, enum change change) {
-  return 2 * survey->failed[change] > survey->tried[change];
+  unsigned own = change != STRANGER;
+  return survey->failed[change] && 2 * (survey->failed[change] + own) > survey->tried[change] + own;
 }
 
 /* Kindred functions share their code, and others that fail as well may do so by chance. */

@@ -61,11 +61,15 @@ try_reproducers() {
   done
 }
 
+campaigns=()
 for driver in pocl7 intel; do
   [[ -e $kept/$driver.db ]] ||
     on "$driver" lanewise fuzz --time "$time" --jobs 1 --db "$kept/$driver.db" &>"$driver.log" &
+  campaigns+=($!)
 done
-wait
+for campaign in "${campaigns[@]}"; do
+  wait "$campaign" || fail "a campaign ended with status $?: $(tail -n 5 ./*.log)"
+done
 
 missed=
 for driver in pocl7 intel; do
