@@ -120,8 +120,11 @@ static void fill_in(const struct lw_judging *judging, struct lw_difference *diff
   }
 }
 
+/* A wrong 8-bit number equals the poison too often to be taken for a missing store. */
 static bool holds_poison(const struct lw_difference *difference, size_t place) {
   const struct lw_snapshot *expected = &difference->expected;
+  if (lw_rows(expected->type) * lw_bits(expected->type.scalar) == 8)
+    return false;
   for (unsigned row = 0; row < lw_rows(expected->type); row++)
     if (difference->observed[row * expected->count + place] != lw_poison(expected->type.scalar))
       return false;

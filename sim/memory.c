@@ -87,9 +87,9 @@ complain_of_race(struct access access, enum lw_access own, enum lw_access earlie
   static const char *const nouns[] = {"read", "store", "atomic"};
   const struct lw_machine *machine = access.moment->machine;
   struct lw_word place = {""};
-  if (earlier != LW_ACCESS_READ)
-    snprintf(place.text, sizeof place.text, " on line %u",
-             machine->c->steps[access.cell->writer - 1].line);
+  unsigned line = earlier == LW_ACCESS_READ ? 0 : machine->c->steps[access.cell->writer - 1].line;
+  if (line)
+    snprintf(place.text, sizeof place.text, " on line %u", line);
   lw_complain_of(access.moment, LW_HAZARD_RACE, access.item,
                  "this %s of %s[%u] races with the %s by %s%s", nouns[own],
                  array_name(access.moment), access.at.cell, nouns[earlier],

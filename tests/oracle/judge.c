@@ -81,6 +81,7 @@ static const struct {
     {"y = shuffle x, 3", {300, 4000, NOTHING, 4000}, "shuffle", "the value of inactive lane 2"},
     {"t = shuffle x, 3; y = add t, 1", {1, 1, NOTHING, 1}, "shuffle", "expected 4001"},
     {"y = add x, 1", {7, 1, NOTHING, 1}, "add", "lane 0 holds 7, expected 6"},
+    {"y = shuffle u8(x), 0", {165, 165, NOTHING, 165}, "shuffle", "lane 0 holds 165, expected 5"},
     {"y = shuffle x, 0", {5, 5, 5, 5}, "if", "lane 2 holds 5, but must not have run this step"},
     {"y = shuffle x, 0", {5, NOTHING, NOTHING, 5}, "if", "lane 1 stored nothing"},
     {"y = atomic.add s[0], 1", {0, 1, NOTHING, 1}, "atomic", "as if an update was lost"},
