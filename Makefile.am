@@ -222,7 +222,7 @@ EXTRA_DIST = \
 	$(embedded) $(faulty_sources) LICENSE bootstrap docs \
 	cli/completion.bash cli/manual.awk cli/manual.man \
 	oracle/lanewise.map oracle/lanewise.pc.in \
-	tests/cases tests/observations \
+	tests/cases tests/findings tests/observations \
 	tests/bench/database.sh tests/bench/million.sql \
 	tests/campaigns/common.sh tests/campaigns/kill.sh tests/campaigns/real_faults.sh \
 	tests/campaigns/slurm.sh tests/campaigns/soak.sh \

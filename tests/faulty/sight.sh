@@ -55,7 +55,9 @@ look_for() {
 }
 
 status=0
-for faults in ${*:-$(list_faults | cut -d' ' -f1)}; do
+# shellcheck disable=SC2046 # a fault's name is one word
+[ $# -gt 0 ] || set -- $(list_faults | cut -d' ' -f1)
+for faults in "$@"; do
   look_for "$faults"
 done
 exit $status

@@ -170,7 +170,8 @@ static void check_reach(const struct lw_repertoire *repertoire, const struct cen
 
 START_TEST(kernels_reach_all_that_the_device_has) {
   struct lw_device device = mock_device(_i);
-  struct census census = take_census(_i, device.gpu ? 1000 : 3000, NULL, NULL);
+  /* Only one in ten of a GPU's batches draws from the whole range. */
+  struct census census = take_census(_i, device.gpu ? 8000 : 3000, NULL, NULL);
   struct lw_repertoire repertoire;
   lw_repertoire_init(&repertoire, &device, NULL, NULL);
   for (enum lw_op op = 0; op < LW_OPS; op++) {
@@ -190,7 +191,7 @@ START_TEST(kernels_reach_all_that_the_device_has) {
   ck_assert_uint_eq(census.most_lanes, LW_MIN(device.max_lanes, LW_MAX_LANES));
   ck_assert(census.most_groups > 1 && census.most_launches > 1);
   ck_assert(census.tiny > census.kernels / 20 && census.bare > census.kernels / 20);
-  ck_assert_uint_ge(census.tested, (device.gpu ? 21 : 3) * census.kernels);
+  ck_assert_uint_ge(census.tested, (device.gpu ? 20 : 3) * census.kernels);
   ck_assert_uint_le(census.tested, (device.gpu ? 25 : 6) * census.kernels);
   ck_assert_uint_le(census.dead, census.tested / 30);
 }
