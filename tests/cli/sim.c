@@ -67,6 +67,12 @@ START_TEST(like_lanes_share_a_row) {
   ck_assert_str_eq(ran->out, " 896-1023         7    0-127  128\n");
 }
 
+START_TEST(the_cases_of_known_findings_are_defined) {
+  assert_status(shell("for file in \"$srcdir\"/tests/findings/*.lw; do lanewise sim \"$file\" "
+                      ">/dev/null || exit; done"),
+                0);
+}
+
 START_TEST(an_unreadable_file_is_bad_input) {
   assert_status(shell("lanewise sim missing.lw"), 2);
   assert_status(shell("lanewise sim ."), 2);
@@ -79,6 +85,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, worked_cases_print_what_they_say, 0, LW_COUNT(worked));
   tcase_add_loop_test(tests, runs_are_diagnosed_traced_and_compared, 0, LW_COUNT(runs));
   tcase_add_test(tests, like_lanes_share_a_row);
+  tcase_add_test(tests, the_cases_of_known_findings_are_defined);
   tcase_add_test(tests, an_unreadable_file_is_bad_input);
   return suite;
 }
