@@ -188,6 +188,13 @@ static char *title_of(const struct lw_cause *cause) {
   return title;
 }
 
+/* A compiler that lacks a built-in for one sign lacks it for the other, but names another symbol.
+ */
+static enum lw_scalar key_scalar(const struct lw_cause *cause, enum lw_scalar scalar) {
+  bool either_sign = cause->symptom.kind == LW_KIND_COMPILE && lw_is(scalar, LW_SIGNED);
+  return either_sign ? scalar + (LW_U8 - LW_I8) : scalar;
+}
+
 /* Of the types that fail it names only the plainest, which is the same from whichever one began. */
 static char *key_of(const struct lw_cause *cause) {
   char *key;
@@ -196,7 +203,7 @@ static char *key_of(const struct lw_cause *cause) {
   fprintf(to, "%s%s", subject_of(cause).name, stops_compiler(&cause->symptom) ? " +compiling" : "");
   for (size_t i = 0; i < LW_SCALARS; i++) {
     if (lw_is(lw_plainest[i], cause->scalars)) {
-      fprintf(to, " %s", lw_scalar_name(lw_plainest[i]));
+      fprintf(to, " %s", lw_scalar_name(key_scalar(cause, lw_plainest[i])));
       break;
     }
   }
@@ -219,13 +226,30 @@ void lw_name_cause(const struct lw_cause *cause, struct lw_mismatch *mismatch) {
            uneven ? lw_format("a subgroup other than the last is short") : title_of(cause));
 }
 
+/* A missing feature is refused under as many names as it has built-ins, so a guess leaves those
+ * out. */
+static void drop_identifiers(char *words) {
+  char *kept = words;
+  for (const char *word = words; *word;) {
+    size_t length = strcspn(word, " ");
+    length += word[length] == ' ';
+    if (!memchr(word, '_', length))
+      kept = (char *)memmove(kept, word, length) + length;
+    word += length;
+  }
+  *kept = '\0';
+}
+
 static void guess_from_words(const struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
   const char *compiler = stops_compiler(symptom) ? " the compiler" : "";
   const char *colon = symptom->words[0] ? ": " : "";
   set_text(&mismatch->signature,
            lw_format("%s%s%s%s", lw_kind_names[symptom->kind], *compiler ? " while compiling" : "",
                      colon, symptom->words));
-  set_text(&mismatch->cause, lw_format("? %s", mismatch->signature));
+  char *cause = lw_format("? %s", mismatch->signature);
+  if (symptom->kind == LW_KIND_COMPILE)
+    drop_identifiers(cause);
+  set_text(&mismatch->cause, cause);
   set_text(&mismatch->title, lw_format("a kernel %s%s%s%s", verb_of(symptom, false), compiler,
                                        colon, symptom->words));
 }

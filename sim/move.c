@@ -38,7 +38,7 @@ LW_INLINE int64_t source_of(struct rule rule, bool binary, int64_t lane, int64_t
   case LW_OP_SHUFFLE_DOWN_FILL:
     return down < end ? down : down - rule.segment < end ? FILL + down - rule.segment : NOWHERE;
   case LW_OP_SHUFFLE_XOR:
-    return (across < end) & (across >= (wraps ? 0 : base)) ? across : wraps ? lane : NOWHERE;
+    return ((across < end) & (across >= (wraps ? 0 : base))) ? across : wraps ? lane : NOWHERE;
   case LW_OP_ROTATE:
     return base + modulo(lane - base + lw_extend(LW_I32, operand), rule.segment, binary);
   case LW_OP_QUAD_SWAP:

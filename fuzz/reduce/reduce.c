@@ -134,7 +134,10 @@ static bool consider(const struct lw_round *round, const struct lw_attempt *atte
   const struct lw_specimen *best = round->best;
   struct lw_symptom symptom;
   struct cost cost;
-  if (!lw_fails_like(attempt, &best->symptom, &symptom) ||
+  if (!lw_fails_like(attempt, &best->symptom, &symptom))
+    return false;
+  /* A refusal in the same words is the same fault, whichever step the blame now falls on. */
+  if (symptom.kind != LW_KIND_COMPILE &&
       (lw_step_conditions(attempt->c, &symptom) & risky & ~round->search->conditions))
     return false;
   struct lw_specimen specimen;

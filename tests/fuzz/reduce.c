@@ -1,5 +1,5 @@
 /* From a failing case to a bug: blame, reduction and grouping, on planted faults. */
-#include "fuzz/symptom.h"
+#include "fuzz/cause.h"
 #include "tests/support/findings.h"
 
 /* A sum of `type` among other work, in a loop, at the end of a chain that nothing observes. */
@@ -151,6 +151,25 @@ START_TEST(logs_lose_what_differs_between_kernels) {
 }
 END_TEST
 
+static struct lw_mismatch refusal_of(const char *symbol) {
+  struct lw_symptom symptom = {.kind = LW_KIND_COMPILE};
+  snprintf(symptom.words, sizeof symptom.words, "Cannot find symbol %s in library", symbol);
+  struct lw_mismatch mismatch = {0};
+  lw_guess_cause(NULL, &lw_dialects[LW_OPENCL], &symptom, &mismatch);
+  return mismatch;
+}
+
+START_TEST(refusals_that_differ_by_a_name_start_as_one_bug) {
+  struct lw_mismatch first = refusal_of("sub_group_ballot");
+  struct lw_mismatch second = refusal_of("get_sub_group_eq_mask");
+  ck_assert_str_ne(first.signature, second.signature);
+  ck_assert_str_eq(first.cause, "? compile: Cannot find symbol in library");
+  ck_assert_str_eq(second.cause, first.cause);
+  lw_mismatch_free(&first);
+  lw_mismatch_free(&second);
+}
+END_TEST
+
 Suite *test_suite(void) {
   require_driver(INTEL_CPU);
   TCase *tests;
@@ -162,5 +181,6 @@ Suite *test_suite(void) {
   tcase_add_test(tests, an_uneven_mapping_is_a_finding_like_any_other);
   tcase_add_test(tests, a_mismatch_that_is_gone_is_left_as_it_was);
   tcase_add_test(tests, logs_lose_what_differs_between_kernels);
+  tcase_add_test(tests, refusals_that_differ_by_a_name_start_as_one_bug);
   return suite;
 }
