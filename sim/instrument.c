@@ -1,8 +1,6 @@
 /* Adds `observe` steps to a case. */
 #include "sim/instrument.h"
 
-#include <stdlib.h>
-
 /* Whether a cell of the array can be left with one of several values. */
 static bool cells_may_choose(const struct lw_case *c, const struct lw_dialect *dialect,
                              lw_ref array) {
@@ -42,18 +40,15 @@ bool lw_is_witnessed(const struct lw_case *c, size_t index) {
 struct rewrite {
   const struct lw_case *from;
   struct lw_case *to;
-  size_t *origin;
 };
 
 static struct rewrite start_rewrite(const struct lw_case *c) {
-  struct rewrite rewrite = {c, lw_case_copy(c), NULL};
+  struct rewrite rewrite = {c, lw_case_copy(c)};
   rewrite.to->step_count = 0;
   return rewrite;
 }
 
 static void put(struct rewrite *rewrite, size_t origin, struct lw_step step) {
-  rewrite->origin = lw_grow(rewrite->origin, rewrite->to->step_count, sizeof *rewrite->origin);
-  rewrite->origin[rewrite->to->step_count] = origin;
   step.line = rewrite->from->steps[origin].line;
   lw_add_step(rewrite->to, step);
 }
@@ -68,18 +63,11 @@ static void put_step(struct rewrite *rewrite, size_t index, bool observed) {
     put_observe(rewrite, index, rewrite->from->steps[index].result);
 }
 
-static struct lw_case *finish_rewrite(struct rewrite *rewrite, size_t **origin,
-                                      struct lw_error *error) {
-  if (!lw_validate(rewrite->to, error)) {
-    lw_case_free(rewrite->to);
-    free(rewrite->origin);
-    *rewrite = (struct rewrite){0};
-  }
-  if (origin)
-    *origin = rewrite->origin;
-  else
-    free(rewrite->origin);
-  return rewrite->to;
+static struct lw_case *finish_rewrite(struct rewrite *rewrite, struct lw_error *error) {
+  if (lw_validate(rewrite->to, error))
+    return rewrite->to;
+  lw_case_free(rewrite->to);
+  return NULL;
 }
 
 struct lw_case *lw_observe_choices(const struct lw_case *c, const struct lw_dialect *dialect,
@@ -87,7 +75,7 @@ struct lw_case *lw_observe_choices(const struct lw_case *c, const struct lw_dial
   struct rewrite rewrite = start_rewrite(c);
   for (size_t i = 0; i < c->step_count; i++)
     put_step(&rewrite, i, lw_may_choose(c, dialect, &c->steps[i]));
-  return finish_rewrite(&rewrite, NULL, error);
+  return finish_rewrite(&rewrite, error);
 }
 
 bool lw_reports_split(const struct lw_case *c, size_t index) {
@@ -96,8 +84,7 @@ bool lw_reports_split(const struct lw_case *c, size_t index) {
          step->operand[0].bits && lw_is_witnessed(c, index);
 }
 
-struct lw_case *lw_observe_all(const struct lw_case *c, bool ballots, size_t **origin,
-                               struct lw_error *error) {
+struct lw_case *lw_observe_all(const struct lw_case *c, bool ballots, struct lw_error *error) {
   struct rewrite rewrite = start_rewrite(c);
   bool reported = false;
   for (size_t i = 0; i < c->step_count; i++) {
@@ -114,5 +101,5 @@ struct lw_case *lw_observe_all(const struct lw_case *c, bool ballots, size_t **o
     }
     put_step(&rewrite, i, step->result && !control);
   }
-  return finish_rewrite(&rewrite, origin, error);
+  return finish_rewrite(&rewrite, error);
 }

@@ -21,10 +21,7 @@ struct lw_case *lw_observe_choices(const struct lw_case *c, const struct lw_dial
                                    struct lw_error *error);
 
 /* Observes every result, so that the first wrong observation is the step at fault.
- * With `ballots`, each run of divergent subgroup collectives starts with such a report.
- * If `origin` is not NULL, it gets an array for the caller to free: for each step of the copy, the
- * step of `c` that it is, or that it was added for. */
-struct lw_case *lw_observe_all(const struct lw_case *c, bool ballots, size_t **origin,
-                               struct lw_error *error);
+ * With `ballots`, each run of divergent subgroup collectives starts with such a report. */
+struct lw_case *lw_observe_all(const struct lw_case *c, bool ballots, struct lw_error *error);
 
 #endif
