@@ -66,8 +66,4 @@ LW_INLINE uint64_t lw_combine(enum lw_fn fn, uint64_t sign, uint64_t a, uint64_t
   }
 }
 
-static inline uint64_t lw_sign_bit(enum lw_scalar scalar) {
-  return lw_is(scalar, LW_SIGNED) ? lw_top_bit(scalar) : 0;
-}
-
 #endif

@@ -63,7 +63,7 @@ enum lw_scalar lw_fold_scalar(enum lw_fn fn, enum lw_scalar operand) {
 
 uint64_t lw_identity(enum lw_fn fn, enum lw_scalar scalar) {
   bool real = lw_is(scalar, LW_FLOATS);
-  uint64_t least = lw_is(scalar, LW_SIGNED) ? lw_top_bit(scalar) : 0;
+  uint64_t least = lw_sign_bit(scalar);
   switch (fn) {
   case LW_FN_MUL:
     return real ? lw_real_bits(scalar, 1) : 1;

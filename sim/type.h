@@ -81,9 +81,14 @@ static inline uint64_t lw_top_bit(enum lw_scalar scalar) {
   return UINT64_C(1) << (lw_bits(scalar) - 1);
 }
 
+/* The top bit of a signed integer type; 0 for any other. */
+static inline uint64_t lw_sign_bit(enum lw_scalar scalar) {
+  return lw_is(scalar, LW_SIGNED) ? lw_top_bit(scalar) : 0;
+}
+
 /* The value of an integer's bits: sign-extended for a signed type. */
 static inline int64_t lw_extend(enum lw_scalar scalar, uint64_t bits) {
-  uint64_t sign = lw_is(scalar, LW_SIGNED) ? lw_top_bit(scalar) : 0;
+  uint64_t sign = lw_sign_bit(scalar);
   return (int64_t)((bits ^ sign) - sign);
 }
 

@@ -63,7 +63,7 @@ static bool parse_range(struct list *list, uint64_t bits[2]) {
     return lw_refuse(list->cursor, "a range needs an integer type, not %s", lw_scalar_name(scalar));
   if (!read_value(list, last))
     return false;
-  uint64_t sign = lw_is(scalar, LW_SIGNED) ? lw_top_bit(scalar) : 0;
+  uint64_t sign = lw_sign_bit(scalar);
   int stride = (bits[0] ^ sign) < (last[0] ^ sign) ? 1 : -1;
   while (bits[0] != last[0]) {
     bits[0] = (bits[0] + stride) & lw_all_ones(scalar);

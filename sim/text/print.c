@@ -51,7 +51,7 @@ static bool follows(struct values values, size_t value, int stride) {
   enum lw_scalar scalar = values.variable->type.scalar;
   if (stride == 0)
     return same_values(values, value - 1, value);
-  uint64_t sign = lw_is(scalar, LW_SIGNED) ? lw_top_bit(scalar) : 0;
+  uint64_t sign = lw_sign_bit(scalar);
   __int128 before = row_of(values, value - 1, 0) ^ sign;
   return lw_is(scalar, LW_INTEGERS) && before + stride == (row_of(values, value, 0) ^ sign);
 }
