@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I build-aux
 ARFLAGS = cr
 .DELETE_ON_ERROR:
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(JSON_CFLAGS) $(SQLITE_CFLAGS) $(XXHASH_CFLAGS) \
-	$(CHECK_CFLAGS) -DLW_SOURCE_DIR='"$(abs_srcdir)"' -DLW_BUILD_DIR='"$(abs_builddir)"'
+	$(FFI_CFLAGS) $(CHECK_CFLAGS) -DLW_SOURCE_DIR='"$(abs_srcdir)"' -DLW_BUILD_DIR='"$(abs_builddir)"'
 # The simulator's floats must round exactly as written, and its loops are marked `omp simd`.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -pthread -ffp-contract=off -fopenmp-simd
 
@@ -28,7 +28,7 @@ libreference_la_SOURCES = \
 libreference_la_LIBADD = $(JSON_LIBS) -lm
 libprogram_a_SOURCES = \
 	devices/capture.c devices/capture.h devices/library.c devices/library.h \
-	devices/repro_launch.h devices/stack.c devices/stack.h \
+	devices/repro_launch.h devices/stack.c devices/stack.h devices/stacks.def \
 	devices/clike/body.c devices/clike/common.c devices/clike/kernel.c devices/clike/language.h \
 	devices/clike/module.c devices/clike/module.h devices/clike/phrase.c devices/clike/phrase.h \
 	devices/clike/printer.h \
@@ -65,7 +65,7 @@ libprogram_a_SOURCES = \
 	reports/repro_data.c reports/repro_model.c reports/repro_model.h reports/repro_parts.h \
 	reports/repro_report.c reports/repro_tables.c reports/sql.c reports/sql.h reports/store.c \
 	reports/store.h reports/summary.h
-program_libraries = libprogram.a libreference.la $(SQLITE_LIBS) -ldl
+program_libraries = libprogram.a libreference.la $(SQLITE_LIBS) $(FFI_LIBS) -ldl
 
 bin_PROGRAMS = lanewise
 lanewise_SOURCES = \
@@ -231,3 +231,13 @@ EXTRA_DIST = \
 	tests/faulty/README.md tests/faulty/sight.sh \
 	tests/fuzzers/parser.c \
 	tests/reports/probe.js
+
+include mk/vulkan.am
+include mk/nvrtc.am
+include mk/gluon.am
+include mk/hosted.am
+include mk/lanes.am
+include mk/check.am
+include mk/group.am
+include mk/speed.am
+include mk/core.am

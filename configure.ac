@@ -13,6 +13,7 @@ LT_INIT([disable-static])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.38])
 PKG_CHECK_MODULES([XXHASH], [libxxhash])
+PKG_CHECK_MODULES([FFI], [libffi])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
 
 AC_CONFIG_FILES([Makefile])

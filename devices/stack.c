@@ -1,12 +1,14 @@
 /* The list of stacks, and what holds for all of them. */
 #include "devices/stack.h"
 
-extern const struct lw_stack lw_cuda_stack;
-extern const struct lw_stack lw_opencl_stack;
+#define STACK(id, name) extern const struct lw_stack lw_##name##_stack;
+#include "devices/stacks.def"
+#undef STACK
 
 const struct lw_stack *const lw_stacks[LW_STACKS] = {
-    [LW_STACK_CUDA] = &lw_cuda_stack,
-    [LW_STACK_OPENCL] = &lw_opencl_stack,
+#define STACK(id, name) &lw_##name##_stack,
+#include "devices/stacks.def"
+#undef STACK
 };
 
 struct lw_form lw_form_of(const struct lw_device *device, const struct lw_case *c,

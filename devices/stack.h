@@ -4,7 +4,12 @@
 
 #include "sim/layout.h"
 
-enum lw_stack_id { LW_STACK_CUDA, LW_STACK_OPENCL, LW_STACKS };
+enum lw_stack_id {
+#define STACK(id, name) LW_STACK_##id,
+#include "devices/stacks.def"
+#undef STACK
+  LW_STACKS
+};
 
 enum { LW_MAX_DEVICES = 64 };
 
