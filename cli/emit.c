@@ -30,7 +30,7 @@ static void print_source(const struct lw_choice *choice, const struct lw_device 
 static int emit(const struct lw_case_choice *input, const struct lw_device *device,
                 const struct lw_case *written, bool json) {
   struct lw_error error;
-  struct lw_case *c = lw_observe_choices(written, lw_stacks[device->stack]->dialect, &error);
+  struct lw_case *c = lw_observe_choices(written, lw_dialect_of(device), &error);
   if (!c)
     return lw_complain_about(LW_EXIT_USAGE, input->path, &error);
   bool accepted = lw_device_accepts(device, c, &error);

@@ -169,7 +169,7 @@ static void print_facts(const char *path, struct json_object *facts) {
 /* A case that breaks the dialect's rules could harm the device, so it is simulated first. */
 static int run_case(const struct options *options, const struct lw_device *device,
                     const struct lw_case *c, struct json_object *facts) {
-  const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
+  const struct lw_dialect *dialect = lw_dialect_of(device);
   struct lw_problem problem;
   if (!lw_is_defined_on(device, c, &problem)) {
     put(facts, "verdict", lw_ruling_name(LW_UNDEFINED));
@@ -195,7 +195,7 @@ static int run_on(const struct options *options, const struct lw_device *device,
                   const struct lw_case *written) {
   const char *path = options->input.path;
   struct lw_error error;
-  struct lw_case *c = lw_observe_choices(written, lw_stacks[device->stack]->dialect, &error);
+  struct lw_case *c = lw_observe_choices(written, lw_dialect_of(device), &error);
   if (!c)
     return lw_complain_about(LW_EXIT_USAGE, path, &error);
   struct json_object *facts = json_object_new_object();

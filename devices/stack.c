@@ -11,6 +11,11 @@ const struct lw_stack *const lw_stacks[LW_STACKS] = {
 #undef STACK
 };
 
+const struct lw_dialect *lw_dialect_of(const struct lw_device *device) {
+  const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
+  return device->reconverges ? dialect->reconverging : dialect;
+}
+
 struct lw_form lw_form_of(const struct lw_device *device, const struct lw_case *c,
                           const struct lw_step *step) {
   const struct lw_variable *first = &c->variables[step->operand[0].variable];
@@ -93,7 +98,7 @@ bool lw_device_accepts(const struct lw_device *device, const struct lw_case *c,
 
 char *lw_emit_case(const struct lw_device *device, const struct lw_case *c) {
   const struct lw_stack *stack = lw_stacks[device->stack];
-  struct lw_layout *layout = lw_layout_new(c, stack->dialect);
+  struct lw_layout *layout = lw_layout_new(c, lw_dialect_of(device));
   char *source;
   size_t size;
   FILE *to = lw_open_text(&source, &size);

@@ -29,6 +29,7 @@ struct lw_device {
   unsigned width;           /* of its subgroups, if that is the same for every kernel; else 0 */
   unsigned required_widths; /* the sum of the widths, all powers of two, that a case may require */
   bool any_width;           /* it takes a required width but lists none */
+  bool reconverges;         /* it promises more than its dialect: see `reconverging` there */
   unsigned max_lanes;
   unsigned max_shape[3];
   size_t shared_bytes; /* left for a case's arrays after the emitter's own scratch memory */
@@ -84,6 +85,10 @@ struct lw_stack {
   const char *name;
   const struct lw_dialect *dialect;
   bool native;                    /* a GPU that several stacks reach is fuzzed through this one */
+  bool on_request;                /* `fuzz` takes its devices only where they are named */
+  const char *note;               /* what a run here does and does not show, or NULL */
+  unsigned module_kernels;        /* in a CPU's module, up to LW_BATCH; 0 for 1 */
+  double module_seconds;          /* added to every limit on compiling */
   const char *const *environment; /* prefixes of the variables that steer its drivers, then NULL */
   const char *kernel_file;        /* the name of a reproducer's kernel, such as "kernel.cl" */
   const char *host_source;        /* a reproducer's launch code; see devices/repro_launch.h */
@@ -116,6 +121,9 @@ struct lw_stack {
 };
 
 extern const struct lw_stack *const lw_stacks[LW_STACKS];
+
+/* The rules that the device is held to. */
+const struct lw_dialect *lw_dialect_of(const struct lw_device *device);
 
 /* The form of a validated step, with the usual spelling if the device lacks the one that it names.
  */

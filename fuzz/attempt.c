@@ -37,7 +37,8 @@ static size_t trial_bytes(const struct entry *entry) {
 }
 
 static struct entry enter(const struct lw_worker *worker, struct lw_attempt *attempt) {
-  struct entry entry = {attempt, .layout = lw_layout_new(attempt->c, stack_of(worker)->dialect)};
+  struct entry entry = {
+      attempt, .layout = lw_layout_new(attempt->c, lw_dialect_of(lw_worker_device(worker)))};
   entry.kernel = (struct lw_kernel){attempt->c, entry.layout};
   entry.options =
       attempt->options ? lw_format("%s", attempt->options) : lw_worker_options(worker, attempt->c);
@@ -92,8 +93,8 @@ static void keep_trial(const struct entry *entry, const char *in, size_t trial) 
 static enum lw_ending launch_and_judge(struct lw_worker *worker, const struct entry *entry,
                                        unsigned number, const char *in, double limit) {
   struct lw_attempt *attempt = entry->attempt;
-  struct lw_launched launched = {attempt->c, stack_of(worker)->dialect, entry->layout, .in = in,
-                                 .trials = attempt->trials};
+  struct lw_launched launched = {attempt->c, lw_dialect_of(lw_worker_device(worker)), entry->layout,
+                                 .in = in, .trials = attempt->trials};
   enum lw_ending ending =
       lw_worker_launch(worker, number, entry->kernel, in, attempt->trials, limit, &launched.out);
   if (ending != LW_END_OK)
@@ -143,7 +144,7 @@ static enum lw_ending run_alone(struct lw_worker *worker, const struct entry *en
 
 bool lw_is_defined_on(const struct lw_device *device, const struct lw_case *c,
                       struct lw_problem *problem) {
-  const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
+  const struct lw_dialect *dialect = lw_dialect_of(device);
   struct lw_mapping mapping;
   lw_linear_mapping(&mapping, lw_lanes(c),
                     device->width ? device->width : lw_default_width(c, dialect));

@@ -38,7 +38,7 @@ void lw_classify(const struct lw_device *device, const struct lw_case *c,
     name_step(symptom->blamed < c->step_count ? &c->steps[symptom->blamed] : &report, mismatch);
     mismatch->mask_class = copy_text(lw_mask_class_name(symptom->mask));
   }
-  lw_guess_cause(c, lw_stacks[device->stack]->dialect, symptom, mismatch);
+  lw_guess_cause(c, lw_dialect_of(device), symptom, mismatch);
 }
 
 static char *step_text(const struct lw_case *c, size_t index) {
@@ -112,7 +112,7 @@ void lw_describe(const struct lw_worker *worker, const struct lw_attempt *attemp
   if (symptom->blamed < c->step_count)
     describe_blame(c, symptom->blamed, mismatch);
   if (lw_is_judged(symptom->kind))
-    describe_verdict(lw_stacks[device->stack]->dialect, attempt, symptom, mismatch);
+    describe_verdict(lw_dialect_of(device), attempt, symptom, mismatch);
 }
 
 /* A run that fails costs microseconds, a process or a whole timeout, by its kind. */
@@ -156,7 +156,7 @@ bool lw_measure(struct lw_worker *worker, const struct lw_case *c, size_t most_t
 
 struct lw_case *lw_observed_twin(const struct lw_device *device, const struct lw_case *c) {
   struct lw_error error;
-  bool ballots = !lw_stacks[device->stack]->dialect->reconverges;
+  bool ballots = !lw_dialect_of(device)->reconverges;
   struct lw_case *twin = lw_observe_all(c, ballots, &error);
   if (twin && ballots && !lw_device_accepts(device, twin, &error)) {
     lw_case_free(twin);

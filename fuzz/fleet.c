@@ -99,8 +99,10 @@ static bool reached_already(const struct lw_fleet *fleet, const struct lw_device
 
 static void add_all(struct lw_fleet *fleet, bool gpu, bool native) {
   for (enum lw_stack_id stack = 0; stack < LW_STACKS; stack++) {
+    if (lw_stacks[stack]->on_request || lw_stacks[stack]->native != native)
+      continue;
     const struct lw_survey *survey = lw_survey(fleet, stack);
-    for (size_t i = 0; i < survey->count && lw_stacks[stack]->native == native; i++) {
+    for (size_t i = 0; i < survey->count; i++) {
       const struct lw_device *device = &survey->devices[i];
       if (device->gpu == gpu && !(gpu && reached_already(fleet, device)))
         add(fleet, device);

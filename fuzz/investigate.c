@@ -69,7 +69,7 @@ static enum lw_progress_made reproduce(struct inquiry *inquiry, const struct lw_
  * afresh, which needs no device, and tries the step blamed before the case itself is ever run. */
 static bool take_shortcut(struct inquiry *inquiry, const struct lw_case *c) {
   const struct lw_mismatch *original = &inquiry->original;
-  const struct lw_dialect *dialect = lw_stacks[inquiry->device->stack]->dialect;
+  const struct lw_dialect *dialect = lw_dialect_of(inquiry->device);
   struct lw_layout *layout = lw_layout_new(c, dialect);
   struct lw_attempt recalled = {.c = c, .outcome = LW_OUTCOME_JUDGED};
   if (original->out && original->out_bytes == layout->out_stride) {

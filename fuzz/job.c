@@ -189,9 +189,10 @@ static void run_batch(struct job *job, struct lw_range places) {
 static bool fuzz(struct job *job) {
   struct lw_campaign *campaign = job->campaign;
   struct lw_range places;
-  /* A CPU driver's time goes to each kernel, not to the module, and a whole batch could outlast a
-   * short campaign. */
-  unsigned size = campaign->device->gpu ? LW_BATCH : 1;
+  /* Most CPU drivers' time goes to each kernel, not to the module, and a whole batch could outlast
+   * a short campaign. */
+  const struct lw_device *device = campaign->device;
+  unsigned size = device->gpu ? LW_BATCH : LW_MAX(lw_stacks[device->stack]->module_kernels, 1);
   pthread_mutex_lock(&campaign->lock);
   bool taken = lw_backlog_take(&campaign->backlog, &campaign->plan, size, &places);
   pthread_mutex_unlock(&campaign->lock);

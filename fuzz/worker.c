@@ -144,7 +144,8 @@ enum lw_ending lw_worker_compile(struct lw_worker *worker, const char *source, c
   worker->module = lw_alloc(text_bytes, 1);
   stpcpy(stpcpy(worker->module, options) + 1, source);
   memcpy(lw_process_memory(worker->process), worker->module, text_bytes);
-  ending = ask(worker, (struct lw_request){.kind = LW_REQUEST_COMPILE}, limit);
+  ending = ask(worker, (struct lw_request){.kind = LW_REQUEST_COMPILE},
+               limit + lw_stacks[worker->device.stack]->module_seconds);
   if (ending != LW_END_OK)
     forget_module(worker);
   return ending;

@@ -8,6 +8,12 @@ enum {
   WIDE_FLOATS = LW_BIT(LW_F32) | LW_BIT(LW_F64)
 };
 
+#define VULKAN                                                                                     \
+  .name = "vulkan", .width = 32, .uniform_source = true, .lowest_elected = true,                   \
+  .flushes = LW_FLOATS, .finite_math = true, .nan_rule = LW_NAN_SKIPPED
+
+static const struct lw_dialect maximal_vulkan = {VULKAN, .reconverges = true};
+
 const struct lw_dialect lw_dialects[LW_DIALECTS] = {
     [LW_CUDA] = {.name = "cuda",
                  .width = 32,
@@ -32,13 +38,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                    .nonzero_true = true,
                    .flushes = NARROW_FLOATS,
                    .nearest_even = WIDE_FLOATS},
-    [LW_VULKAN] = {.name = "vulkan",
-                   .width = 32,
-                   .uniform_source = true,
-                   .lowest_elected = true,
-                   .flushes = LW_FLOATS,
-                   .finite_math = true,
-                   .nan_rule = LW_NAN_SKIPPED},
+    [LW_VULKAN] = {VULKAN, .reconverging = &maximal_vulkan},
     [LW_METAL] = {.name = "metal",
                   .width = 32,
                   .even_subgroups = true,

@@ -70,6 +70,9 @@ struct lw_dialect {
   bool finite_math;      /* arithmetic may assume no NaN, infinity or signed zero */
   bool keeps_nan_bits;   /* moving a NaN keeps its sign and payload */
   enum lw_nan_rule nan_rule;
+
+  /* The same rules, under the same name, for a device that promises reconvergence; or NULL. */
+  const struct lw_dialect *reconverging;
 };
 
 extern const struct lw_dialect lw_dialects[LW_DIALECTS];

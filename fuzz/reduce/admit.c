@@ -10,7 +10,7 @@ unsigned lw_likely_width(const struct lw_device *device, const struct lw_case *c
   unsigned seen = like->c->width ? 0 : like->symptom.mapping.width;
   if (device->any_width && (!seen || seen == like->c->shape[0]))
     return c->shape[0]; /* with no widths of its own, a device makes each row a subgroup */
-  return seen ? seen : lw_stacks[device->stack]->dialect->width;
+  return seen ? seen : lw_dialect_of(device)->width;
 }
 
 bool lw_finish_case(const struct lw_device *device, struct lw_case *c) {
@@ -47,7 +47,7 @@ static bool defined_at(const struct lw_case *c, const struct lw_dialect *dialect
 
 bool lw_is_defined(const struct lw_device *device, const struct lw_case *c,
                    const struct lw_specimen *like) {
-  const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
+  const struct lw_dialect *dialect = lw_dialect_of(device);
   const struct lw_mapping *seen = &like->symptom.mapping;
   unsigned likely = lw_likely_width(device, c, like);
   if (seen->width == likely && memcmp(c->shape, like->c->shape, sizeof c->shape) == 0)

@@ -50,7 +50,7 @@ struct lw_search {
 };
 
 static const struct lw_dialect *dialect_of(const struct lw_device *device) {
-  return lw_stacks[device->stack]->dialect;
+  return lw_dialect_of(device);
 }
 
 /* The conditions of a case that runs at `width`, which matters only to some. */

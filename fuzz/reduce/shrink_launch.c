@@ -48,7 +48,7 @@ static void offer_first_lanes(const struct lw_round *round, unsigned lanes, unsi
 static void offer_rows(const struct lw_round *round, unsigned required) {
   const struct lw_specimen *best = round->best;
   unsigned lanes = lw_lanes(best->c), width = required ? required : best->mapping.width;
-  unsigned usual = lw_stacks[round->device->stack]->dialect->width;
+  unsigned usual = lw_dialect_of(round->device)->width;
   const unsigned sizes[] = {4, usual, width, lanes % width, 33, 2 * width, width + lanes % width};
   for (size_t i = 0; i < LW_COUNT(sizes); i++)
     if (sizes[i] && sizes[i] <= LW_MAX_LANES)

@@ -35,7 +35,7 @@ static void offer_alone(const struct lw_round *round, size_t step, bool masked, 
   struct lw_case *c = lw_round_is_over(round) ? NULL : lw_isolated(&specimen, masked);
   if (!c || (words && !is_named_in(round->device, c, words)))
     return lw_case_free(c);
-  unsigned usual = lw_stacks[round->device->stack]->dialect->width;
+  unsigned usual = lw_dialect_of(round->device)->width;
   struct lw_case *single = lw_one_group(c, specimen.symptom.group);
   single->launches = 1;
   struct lw_case *row = lw_one_row(single, &specimen, usual, 0);
@@ -92,7 +92,7 @@ void lw_swap_operation(const struct lw_round *round) {
 /* Flags the steps that do not feed the first wrong observation. Barriers and brackets stay. */
 static void flag_unneeded(const struct lw_round *round, bool *doomed) {
   const struct lw_case *c = round->best->c;
-  const struct lw_dialect *dialect = lw_stacks[round->device->stack]->dialect;
+  const struct lw_dialect *dialect = lw_dialect_of(round->device);
   struct lw_case *blind = lw_case_copy(c);
   for (size_t i = 0; i < c->step_count; i++)
     if (c->steps[i].op == LW_OP_OBSERVE && i != round->best->symptom.seen)

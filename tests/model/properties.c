@@ -103,7 +103,7 @@ START_TEST(generated_programs) {
   struct lw_error error;
   struct tally tally = {0};
   struct lw_device device = mock_device(_i);
-  const struct lw_dialect *dialect = lw_stacks[device.stack]->dialect;
+  const struct lw_dialect *dialect = lw_dialect_of(&device);
   struct lw_generator *generator = lw_generator_new(&device, random, NULL, NULL, &error);
   ck_assert_msg(generator, "%s", error.text);
   for (uint64_t i = 0; i < 40; i++) {
