@@ -28,6 +28,7 @@ enum {
 
   CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
   CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
   CU_CTX_SCHED_BLOCKING_SYNC = 4,
 
   CU_JIT_MAX_REGISTERS = 0,
@@ -59,6 +60,7 @@ enum {
     uintptr_t *values)                                                                             \
   F(cuModuleUnload, void *module)                                                                  \
   F(cuModuleGetFunction, void **function, void *module, const char *name)                          \
+  F(cuFuncSetAttribute, void *function, int attribute, int value)                                  \
   F(cuLaunchKernel, void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x, \
     unsigned y, unsigned z, unsigned shared_bytes, void *stream, void **parameters, void **extra)
 

@@ -21,6 +21,25 @@ void lw_cuda_emit(const struct lw_device *device, const struct lw_kernel *kernel
                   FILE *to);
 enum lw_presence lw_cuda_probe(struct lw_device *devices, size_t *count, struct lw_error *error);
 
+/* The compute capability of a GPU that lw_cuda_probe() found: 90 for sm_90. */
+unsigned lw_cuda_architecture(const struct lw_device *device);
+
+/* A session, for every stack that launches through the Driver API. Such a stack probes with
+ * lw_cuda_probe() and sets each device's `stack`. These three serve as its members. */
+void *lw_cuda_open(const struct lw_device *device, void *host, size_t host_bytes,
+                   const char *scratch, struct lw_error *error);
+enum lw_driver_status lw_cuda_launch(void *opened, const struct lw_launch *launch, FILE *log);
+void lw_cuda_close(void *opened);
+
+/* Replaces the session's module with a cubin, or with PTX that ends in a null byte and is compiled
+ * with `options`, which are spelt as for ptxas. */
+enum lw_driver_status lw_cuda_load(void *opened, const void *image, const char *options, FILE *log);
+
+/* Launches an entry of any name, with dynamic shared memory. After (in, out, launch) it may take
+ * two more pointers, which are null. */
+enum lw_driver_status lw_cuda_launch_entry(void *opened, const struct lw_launch *launch,
+                                           const char *name, unsigned shared_bytes, FILE *log);
+
 /* What every supported GPU has in common. Its name and driver are blank. */
 struct lw_device lw_cuda_device(uint64_t features);
 

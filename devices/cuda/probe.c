@@ -158,6 +158,12 @@ static void describe_driver(const struct lw_cuda_driver *driver, struct lw_devic
   lw_build_id(inside, device->build_id, sizeof device->build_id);
 }
 
+static const char family_prefix[] = "nvidia sm_";
+
+unsigned lw_cuda_architecture(const struct lw_device *device) {
+  return strtoul(device->family + strlen(family_prefix), NULL, 10);
+}
+
 enum lw_presence lw_cuda_probe(struct lw_device *devices, size_t *count, struct lw_error *error) {
   struct lw_cuda_driver driver;
   *count = 0;
@@ -169,7 +175,8 @@ enum lw_presence lw_cuda_probe(struct lw_device *devices, size_t *count, struct 
                              (gpu->major >= 9 && driver.version >= 12000 ? LW_CUDA_SM_90 : 0));
     device->index = *count;
     driver.api.cuDeviceGetName(device->name, sizeof device->name - 1, gpu->handle);
-    snprintf(device->family, sizeof device->family, "nvidia sm_%d%d", gpu->major, gpu->minor);
+    snprintf(device->family, sizeof device->family, "%s%d%d", family_prefix, gpu->major,
+             gpu->minor);
     unsigned char uuid[16];
     if (driver.api.cuDeviceGetUuid(uuid, gpu->handle) == 0)
       lw_write_hex(uuid, sizeof uuid, device->uuid, sizeof device->uuid);

@@ -16,15 +16,15 @@ struct session {
 };
 
 /* Destroying the context frees its module and memory, and unpins the host's. */
-static void close_session(void *opened) {
+void lw_cuda_close(void *opened) {
   struct session *session = opened;
   if (session->context)
     session->api.cuCtxDestroy_v2(session->context);
   free(session);
 }
 
-static void *open_session(const struct lw_device *device, void *host, size_t host_bytes,
-                          const char *scratch, struct lw_error *error) {
+void *lw_cuda_open(const struct lw_device *device, void *host, size_t host_bytes,
+                   const char *scratch, struct lw_error *error) {
   (void)scratch;
   struct lw_cuda_driver driver;
   if (lw_cuda_start(&driver, error) != LW_STACK_READY)
@@ -42,7 +42,7 @@ static void *open_session(const struct lw_device *device, void *host, size_t hos
                      error) ||
       !lw_cuda_check(api, "cuMemAlloc", api->cuMemAlloc_v2(&session->memory, session->bytes),
                      error)) {
-    close_session(session);
+    lw_cuda_close(session);
     return NULL;
   }
   api->cuMemHostRegister_v2(host, host_bytes, 0); /* if this fails, copies are only slower */
@@ -148,8 +148,8 @@ static bool read_options(struct settings *settings, const char *options, FILE *l
   return true;
 }
 
-static enum lw_driver_status compile(void *opened, const char *source, const char *options,
-                                     FILE *log) {
+enum lw_driver_status lw_cuda_load(void *opened, const void *image, const char *options,
+                                   FILE *log) {
   struct session *session = opened;
   if (session->module)
     session->api.cuModuleUnload(session->module);
@@ -161,7 +161,7 @@ static enum lw_driver_status compile(void *opened, const char *source, const cha
   if (!read_options(&settings, options, log))
     return LW_DRIVER_BROKEN;
   void *module = NULL;
-  int result = session->api.cuModuleLoadDataEx(&module, source, settings.count, settings.keys,
+  int result = session->api.cuModuleLoadDataEx(&module, image, settings.count, settings.keys,
                                                settings.values);
   if (result == 0)
     session->module = module;
@@ -170,38 +170,55 @@ static enum lw_driver_status compile(void *opened, const char *source, const cha
   return status_of(session, "cuModuleLoadDataEx", result, log);
 }
 
+static enum lw_driver_status compile(void *opened, const char *source, const char *options,
+                                     FILE *log) {
+  return lw_cuda_load(opened, source, options, log);
+}
+
 static int run(const struct session *session, void *function, const struct lw_launch *launch,
-               uint64_t out) {
+               unsigned shared_bytes, uint64_t out) {
   const struct lw_cuda_api *api = &session->api;
   uint64_t in = session->memory;
+  uint64_t null = 0;
   int result = api->cuMemcpyHtoDAsync_v2(in, launch->in, launch->in_bytes, NULL);
   if (!result)
     result = api->cuMemcpyHtoDAsync_v2(out, launch->out, launch->out_bytes, NULL);
   for (unsigned number = 0; !result && number < launch->launches; number++)
-    result =
-        api->cuLaunchKernel(function, launch->work_groups, 1, 1, launch->shape[0], launch->shape[1],
-                            launch->shape[2], 0, NULL, (void *[]){&in, &out, &number}, NULL);
+    result = api->cuLaunchKernel(function, launch->work_groups, 1, 1, launch->shape[0],
+                                 launch->shape[1], launch->shape[2], shared_bytes, NULL,
+                                 (void *[]){&in, &out, &number, &null, &null}, NULL);
   if (!result)
     result = api->cuMemcpyDtoHAsync_v2(launch->out, out, launch->out_bytes, NULL);
   int finished = api->cuCtxSynchronize();
   return finished ? finished : result;
 }
 
-static enum lw_driver_status launch_entry(void *opened, const struct lw_launch *launch, FILE *log) {
+enum lw_driver_status lw_cuda_launch_entry(void *opened, const struct lw_launch *launch,
+                                           const char *name, unsigned shared_bytes, FILE *log) {
   struct session *session = opened;
   size_t out_at = (launch->in_bytes + BUFFER_ALIGNMENT - 1) / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
   if (out_at + launch->out_bytes > session->bytes) {
     fputs("the buffers do not fit the session's memory\n", log);
     return LW_DRIVER_TOO_BIG;
   }
-  char name[16];
-  snprintf(name, sizeof name, "k%u", launch->kernel);
   void *function;
   int result = session->api.cuModuleGetFunction(&function, session->module, name);
   if (result)
     return status_of(session, "cuModuleGetFunction", result, log);
-  return status_of(session, "launch", run(session, function, launch, session->memory + out_at),
-                   log);
+  if (shared_bytes > LW_CUDA_SHARED_BYTES &&
+      session->api.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                      (int)shared_bytes)) {
+    fprintf(log, "the GPU cannot give a block %u bytes of shared memory\n", shared_bytes);
+    return LW_DRIVER_TOO_BIG;
+  }
+  result = run(session, function, launch, shared_bytes, session->memory + out_at);
+  return status_of(session, "launch", result, log);
+}
+
+enum lw_driver_status lw_cuda_launch(void *opened, const struct lw_launch *launch, FILE *log) {
+  char name[16];
+  snprintf(name, sizeof name, "k%u", launch->kernel);
+  return lw_cuda_launch_entry(opened, launch, name, 0, log);
 }
 
 static const char host_source[] = {
@@ -220,8 +237,8 @@ const struct lw_stack lw_cuda_stack = {
     .emit = lw_cuda_emit,
     .options = options_of,
     .probe = lw_cuda_probe,
-    .open = open_session,
+    .open = lw_cuda_open,
     .compile = compile,
-    .launch = launch_entry,
-    .close = close_session,
+    .launch = lw_cuda_launch,
+    .close = lw_cuda_close,
 };

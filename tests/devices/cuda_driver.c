@@ -118,6 +118,21 @@ START_TEST(launches_with_the_options_given) {
 }
 END_TEST
 
+START_TEST(launches_an_entry_with_dynamic_shared_memory) {
+  void *session = open_first();
+  ck_assert_uint_eq(lw_cuda_architecture(&devices[0]), 90);
+  FILE *log = fmemopen(driver_log, sizeof driver_log, "w");
+  struct lw_launch launch = {0, {1, 1, 1}, 1, 1, host, 8, host + 2, 8};
+  ck_assert_int_eq(lw_cuda_load(session, "an image", "", log), LW_DRIVER_OK);
+  ck_assert_int_eq(lw_cuda_launch_entry(session, &launch, "e5", 60000, log), LW_DRIVER_OK);
+  ck_assert_uint_eq(host[2], 1000 + 100 + 5 + 1 + 1 + 60000);
+  setenv("MOCK_FAIL", "cuFuncSetAttribute=1", true);
+  ck_assert_int_eq(lw_cuda_launch_entry(session, &launch, "e5", 60000, log), LW_DRIVER_TOO_BIG);
+  fclose(log);
+  lw_cuda_close(session);
+}
+END_TEST
+
 static const char *const bad_options[] = {
     "-O5", "-O", "-O1x", "-O+1", "-gg", "-maxrregcount=3", "-cl-opt-disable"};
 
@@ -188,6 +203,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, says_why_there_is_no_gpu, 0, LW_COUNT(absences));
   tcase_add_test(tests, no_device_is_dead_only_beside_a_gpu);
   tcase_add_test(tests, launches_with_the_options_given);
+  tcase_add_test(tests, launches_an_entry_with_dynamic_shared_memory);
   tcase_add_loop_test(tests, a_bad_option_blames_no_kernel, 0, LW_COUNT(bad_options));
   tcase_add_loop_test(tests, tells_kernels_faults_from_the_machines, 0, LW_COUNT(failures));
   tcase_add_loop_test(tests, opening_can_fail, 0, 2);

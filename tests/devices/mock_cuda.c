@@ -26,6 +26,7 @@ int cuInit(void) { return *setting("CUDA_CACHE_DISABLE", "0") == '1' ? RESULT : 
 int cuCtxSynchronize(void) { return RESULT; }
 int cuMemHostRegister_v2(void) { return RESULT; }
 int cuModuleUnload(void) { return RESULT; }
+int cuFuncSetAttribute(void) { return RESULT; }
 
 int cuDriverGetVersion(int *version) {
   *version = atoi(setting("MOCK_VERSION", "13000"));
@@ -112,13 +113,14 @@ int cuModuleGetFunction(uintptr_t *function, void *module, const char *name) {
   return module ? RESULT : 400;
 }
 
-/* Launch n adds in[n], the entry's number, the blocks and the threads to out[n]. */
+/* Launch n adds in[n], the entry's number, the blocks, the threads and the shared bytes to out[n].
+ */
 int cuLaunchKernel(uintptr_t function, unsigned blocks, unsigned grid_y, unsigned grid_z,
                    unsigned x, unsigned y, unsigned z, unsigned shared_bytes, void *stream,
                    void **parameters) {
   const unsigned *in = *(unsigned **)parameters[0];
   unsigned *out = *(unsigned **)parameters[1];
   unsigned launch = *(unsigned *)parameters[2];
-  out[launch] += in[launch] + function + blocks * grid_y * grid_z + x * y * z;
-  return shared_bytes || stream ? 1 : RESULT;
+  out[launch] += in[launch] + function + blocks * grid_y * grid_z + x * y * z + shared_bytes;
+  return stream ? 1 : RESULT;
 }
