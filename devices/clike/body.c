@@ -23,8 +23,9 @@ const char *lw_spell_own(struct lw_printer *printer, struct lw_site site) {
 }
 
 const char *lw_region_text(struct lw_printer *printer, bool is_input, struct lw_region region) {
-  return TEXT("(%s %s%s *)(%s + %zu)", printer->module->language->spaces[LW_GLOBAL],
-              is_input ? "const " : "", lw_cell_text(printer->module, region.scalar),
+  const char *cell =
+      TEXT("%s%s", is_input ? "const " : "", lw_cell_text(printer->module, region.scalar));
+  return TEXT("(%s)(%s + %zu)", lw_pointer_text(printer->module, LW_GLOBAL, cell),
               is_input ? "in" : "out", region.offset);
 }
 
@@ -150,12 +151,14 @@ static void print_for(struct lw_printer *printer, size_t opener) {
   const char *counter = printer->names[step->result];
   struct lw_operand count = step->operand[0];
   unsigned bound = step->operand[1].bits;
+  struct lw_site least = {.form = {.op = LW_OP_MIN, .type = lw_scalar_type(LW_U32)},
+                          .operands = {operand_text(printer, count), TEXT("%uu", bound)}};
   if (count.literal)
     lw_line(printer, "for (uint %s = 0; %s < %u; %s++) {", counter, counter,
             (unsigned)LW_MIN(count.bits, bound), counter);
   else
-    lw_line(printer, "for (uint %s = 0, lw_end%u = min(%s, %uu); %s < lw_end%u; %s++) {", counter,
-            step->depth, operand_text(printer, count), bound, counter, step->depth, counter);
+    lw_line(printer, "for (uint %s = 0, lw_end%u = %s; %s < lw_end%u; %s++) {", counter,
+            step->depth, lw_spell_own(printer, least), counter, step->depth, counter);
   struct lw_printer inner = *printer;
   inner.turn = *printer->turn ? within_turn(printer, bound, counter) : counter;
   print_arm(&inner, opener);
@@ -171,7 +174,7 @@ struct signature {
 static void pass(struct lw_printer *printer, struct signature *signature, const char *type,
                  const char *name, const char *argument) {
   signature->parameters =
-      TEXT("%s, %s%s%s", signature->parameters, type, strchr(type, '*') ? "" : " ", name);
+      TEXT("%s, %s%s%s", signature->parameters, type, strpbrk(type, "*&") ? "" : " ", name);
   signature->arguments = TEXT("%s, %s", signature->arguments, argument);
 }
 
@@ -190,10 +193,10 @@ static const char **pass_variables(struct lw_printer *printer, size_t opener,
     const char *type = lw_type_text(module, variable->type);
     const char *argument = printer->names[ref];
     if (lw_is_array(variable)) {
-      type = TEXT("%s %s *", module->language->spaces[variable->storage],
-                  lw_cell_text(module, variable->type.scalar));
+      type =
+          lw_pointer_text(module, variable->storage, lw_cell_text(module, variable->type.scalar));
     } else if (captures[ref] == LW_CAPTURED_ASSIGNED) {
-      type = TEXT("%s %s *", module->language->spaces[LW_PRIVATE], type);
+      type = lw_pointer_text(module, LW_PRIVATE, type);
       argument = TEXT("&%s", argument);
       names[ref] = TEXT("(*%s)", name);
     }
@@ -207,9 +210,11 @@ static const char **pass_variables(struct lw_printer *printer, size_t opener,
 static void pass_own(struct lw_printer *printer, const char *body, struct signature *signature) {
   static const char *const numbers[] = {"id", "group", "launch"};
   struct lw_module *module = printer->module;
-  const char *const *spaces = module->language->spaces;
+  for (const struct lw_parameter *own = module->language->parameters; own && own->name; own++)
+    if (lw_mentions(body, own->name))
+      pass(printer, signature, own->type, own->name, own->name);
   if (lw_mentions(body, "out"))
-    pass(printer, signature, TEXT("%s uchar *", spaces[LW_GLOBAL]), "out", "out");
+    pass(printer, signature, lw_pointer_text(module, LW_GLOBAL, "uchar"), "out", "out");
   for (size_t i = 0; i < LW_COUNT(numbers); i++)
     if (lw_mentions(body, numbers[i]))
       pass(printer, signature, "uint", numbers[i], numbers[i]);
@@ -218,7 +223,7 @@ static void pass_own(struct lw_printer *printer, const char *body, struct signat
   for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++) {
     const char *scratch = TEXT("scratch_%s", lw_scalar_name(scalar));
     if (lw_mentions(body, scratch))
-      pass(printer, signature, TEXT("%s %s *", spaces[LW_SHARED], lw_cell_text(module, scalar)),
+      pass(printer, signature, lw_pointer_text(module, LW_SHARED, lw_cell_text(module, scalar)),
            scratch, scratch);
   }
 }

@@ -11,7 +11,7 @@ static const char *place(struct lw_printer *printer, enum lw_op op) {
 
 static void print_report(struct lw_printer *printer) {
   unsigned lanes = lw_lanes(printer->c);
-  lw_line(printer, "%s uint *report = %s + %s;", printer->module->language->spaces[LW_GLOBAL],
+  lw_line(printer, "%sreport = %s + %s;", lw_pointer_text(printer->module, LW_GLOBAL, "uint"),
           lw_region_text(printer, false, printer->layout->report),
           lw_index_text(printer, true, 1, LW_REPORT_ROWS * lanes, "id"));
   lw_line(printer, "report[%u] = %s, report[%u] = %s, report[%u] = %s;", LW_REPORT_SUBGROUP * lanes,
@@ -39,20 +39,27 @@ static void print_input(struct lw_printer *printer, lw_ref ref) {
           printer->names[ref], rows > 1 ? lw_spell_own(printer, splat) : value);
 }
 
+static void print_shared(struct lw_printer *printer, enum lw_scalar scalar, const char *name,
+                         size_t cells) {
+  struct lw_module *module = printer->module;
+  lw_line(printer, "%s;",
+          LW_PATTERN(module, module->language->shared_array, lw_cell_text(module, scalar), name,
+                     TEXT("%zu", cells)));
+}
+
 static void print_array(struct lw_printer *printer, lw_ref ref) {
   const struct lw_variable *array = &printer->c->variables[ref];
   const char *name = printer->names[ref];
-  const char *type = TEXT("%s %s", printer->module->language->spaces[array->storage],
-                          lw_cell_text(printer->module, array->type.scalar));
   size_t cells = lw_cells(array);
   if (array->storage != LW_SHARED) {
     bool by_launch = array->storage == LW_GLOBAL && printer->c->launches > 1;
-    lw_line(printer, "%s *%s = %s%s;", type, name,
+    const char *cell = lw_cell_text(printer->module, array->type.scalar);
+    lw_line(printer, "%s%s = %s%s;", lw_pointer_text(printer->module, array->storage, cell), name,
             lw_region_text(printer, false, printer->layout->memory[ref]),
             by_launch ? TEXT(" + launch * %zu", cells) : "");
     return;
   }
-  lw_line(printer, "%s %s[%zu];", type, name, cells);
+  print_shared(printer, array->type.scalar, name, cells);
   if (!array->data_count)
     return;
   struct lw_region region = printer->layout->input[ref];
@@ -112,8 +119,16 @@ static void print_own_variables(struct lw_printer *printer, const char *rest) {
     lw_line(printer, "const uint group = %s %% %u;", language->work_group, c->groups);
   for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
     if (lw_mentions(rest, TEXT("scratch_%s", lw_scalar_name(scalar))))
-      lw_line(printer, "%s %s scratch_%s[%u];", language->spaces[LW_SHARED],
-              lw_cell_text(printer->module, scalar), lw_scalar_name(scalar), lw_lanes(c));
+      print_shared(printer, scalar, TEXT("scratch_%s", lw_scalar_name(scalar)), lw_lanes(c));
+}
+
+/* Fills in a kernel's head or its closing. */
+static const char *frame_text(struct lw_printer *printer, const char *pattern, size_t number) {
+  const struct lw_case *c = printer->c;
+  const char *width = printer->module->language->required_width;
+  width = width && c->width ? LW_PATTERN(printer->module, width, TEXT("%u", c->width)) : "";
+  return LW_PATTERN(printer->module, pattern, TEXT("%zu", number), width, TEXT("%u", c->shape[0]),
+                    TEXT("%u", c->shape[1]), TEXT("%u", c->shape[2]), TEXT("%u", lw_lanes(c)));
 }
 
 static void print_kernel(struct lw_module *module, const struct lw_kernel *kernel, size_t number,
@@ -135,11 +150,9 @@ static void print_kernel(struct lw_module *module, const struct lw_kernel *kerne
   fclose(printer.to);
 
   printer.to = to;
-  if (c->width)
-    fprintf(to, module->language->required_width, c->width);
-  fprintf(to, module->language->entry, number);
+  fputs(frame_text(&printer, module->language->entry, number), to);
   print_own_variables(&printer, rest);
-  fprintf(to, "%s}\n", rest);
+  fprintf(to, "%s%s", rest, frame_text(&printer, module->language->closing, number));
   free(rest);
   free(printer.names);
 }

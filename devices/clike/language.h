@@ -58,16 +58,32 @@ struct lw_usage {
   bool multiplies_floats;
 };
 
+/* A name that a kernel's head declares, and that a function is passed if it mentions it. */
+struct lw_parameter {
+  const char *type;
+  const char *name;
+};
+
+/* The printer itself writes `uint` and `uchar`, and each type's name must be free of spaces. */
 struct lw_language {
-  const char *scalars[LW_SCALARS];  /* a vector's name is its scalar's and its length */
-  const char *suffixes[LW_SCALARS]; /* of literals; NULL where a literal needs a cast */
-  const char *spaces[LW_DEVICE + 1];
+  const char *scalars[LW_SCALARS];
+  const char *suffixes[LW_SCALARS];  /* of literals; NULL where a literal needs a cast */
+  const char *spaces[LW_DEVICE + 1]; /* of pointers; NULL where there is no such word */
   const char *memory_scopes[LW_DEVICE + 1];
-  const char *width;          /* the width of a subgroup */
-  const char *work_group;     /* the index of the work-group in its launch */
-  const char *required_width; /* an attribute, with %u for the width */
-  const char *entry;          /* a kernel's head, with %zu for its number */
-  const char *functions[2];   /* what precedes a function that is kept apart, and one inlined */
+  const char *width;                     /* the width of a subgroup */
+  const char *work_group;                /* the index of the work-group in its launch */
+  const char *functions[2];              /* what precedes a function kept apart, and one inlined */
+  const struct lw_parameter *parameters; /* ended by a zeroed one; may be NULL */
+
+  /* Patterns, in which $0, $1 and so on stand for the parts listed. */
+  const char *vector;         /* a type: its scalar, its length */
+  const char *real_bits;      /* a float: its type, its bits as an unsigned literal of that size */
+  const char *shared_array;   /* a declaration without its `;`: a cell's type, the name, cells */
+  const char *required_width; /* the width; may be NULL */
+  /* A kernel's head, which declares `in`, `out` and `launch`: its number, `required_width` or
+   * nothing, the group's size along x, y and z, and its lanes. */
+  const char *entry;
+  const char *closing; /* what ends a kernel, with the same parts */
 
   /* What a variable may not be called: words with a space on both sides, which digits may follow,
    * and beginnings of words, apart by spaces. */

@@ -19,6 +19,14 @@ const char *lw_keep(struct lw_module *module, char *string) {
   return module->strings[module->string_count++] = string;
 }
 
+const char *lw_pattern_text(struct lw_module *module, const char *pattern,
+                            const char *const *parts) {
+  const char *text = "";
+  for (const char *mark; (mark = strchr(pattern, '$')); pattern = mark + 2)
+    text = LW_TEXT(module, "%s%.*s%s", text, (int)(mark - pattern), pattern, parts[mark[1] - '0']);
+  return LW_TEXT(module, "%s%s", text, pattern);
+}
+
 const char *lw_define(struct lw_module *module, const char *stem, const char *text) {
   const char *name = stem;
   for (size_t i = 0; i < module->function_count; i++) {
@@ -43,12 +51,19 @@ void lw_print_functions(const struct lw_module *module, FILE *to) {
 const char *lw_type_text(struct lw_module *module, struct lw_type type) {
   const char *scalar = module->language->scalars[type.scalar];
   module->usage.scalars |= LW_BIT(type.scalar);
-  return type.length > 1 ? LW_TEXT(module, "%s%u", scalar, type.length) : scalar;
+  if (type.length <= 1)
+    return scalar;
+  return LW_PATTERN(module, module->language->vector, scalar, LW_TEXT(module, "%u", type.length));
 }
 
 const char *lw_cell_text(struct lw_module *module, enum lw_scalar scalar) {
   enum lw_scalar cell = scalar == LW_BOOL ? LW_U8 : scalar == LW_MASK ? LW_U64 : scalar;
   return lw_type_text(module, lw_scalar_type(cell));
+}
+
+const char *lw_pointer_text(struct lw_module *module, enum lw_storage storage, const char *type) {
+  const char *space = module->language->spaces[storage];
+  return space ? LW_TEXT(module, "%s %s *", space, type) : LW_TEXT(module, "%s *", type);
 }
 
 /* Gives a number the type of `scalar`. */
@@ -72,8 +87,9 @@ static const char *integer_text(struct lw_module *module, enum lw_scalar scalar,
 static const char *real_text(struct lw_module *module, enum lw_scalar scalar, uint64_t bits) {
   double value = lw_real(scalar, bits);
   if (!isfinite(value) || lw_is_subnormal(scalar, bits))
-    return LW_TEXT(module, "as_%s(%s)", lw_type_text(module, lw_scalar_type(scalar)),
-                   integer_text(module, LW_U16 + (scalar - LW_F16), bits));
+    return LW_PATTERN(module, module->language->real_bits,
+                      lw_type_text(module, lw_scalar_type(scalar)),
+                      integer_text(module, LW_U16 + (scalar - LW_F16), bits));
   bool is_short = fabs(value) < 1e6 && value * 64 == rint(value * 64);
   const char *number = LW_TEXT(module, is_short ? "%.12g" : "%a", value);
   if (!strpbrk(number, ".p"))
@@ -110,6 +126,8 @@ const char *lw_safe_name(struct lw_module *module, const char *name) {
                strstr(own_words, word) || has_prefix(name, "v_ lw_ scratch_") ||
                has_prefix(name, module->language->reserved_prefixes) ||
                strstr(module->language->reserved_words, LW_TEXT(module, " %.*s ", length, name));
+  for (const struct lw_parameter *own = module->language->parameters; own && own->name; own++)
+    taken |= strcmp(name, own->name) == 0;
   return taken ? LW_TEXT(module, "v_%s", name) : name;
 }
 

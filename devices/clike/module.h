@@ -29,6 +29,12 @@ void lw_module_free(struct lw_module *module);
 const char *lw_keep(struct lw_module *module, char *string);
 #define LW_TEXT(module, ...) lw_keep((module), lw_format(__VA_ARGS__))
 
+/* A pattern with each $N replaced by part N. */
+const char *lw_pattern_text(struct lw_module *module, const char *pattern,
+                            const char *const *parts);
+#define LW_PATTERN(module, pattern, ...)                                                           \
+  lw_pattern_text((module), (pattern), (const char *[]){__VA_ARGS__})
+
 /* Adds a function unless the module has its like, and gives its name, which starts with `stem`. */
 const char *lw_define(struct lw_module *module, const char *stem, const char *text);
 void lw_print_functions(const struct lw_module *module, FILE *to);
@@ -37,6 +43,9 @@ const char *lw_type_text(struct lw_module *module, struct lw_type type);
 
 /* The type that holds one row of a scalar in memory. */
 const char *lw_cell_text(struct lw_module *module, enum lw_scalar scalar);
+
+/* The type of a pointer to `type`, with its `*`. */
+const char *lw_pointer_text(struct lw_module *module, enum lw_storage storage, const char *type);
 
 const char *lw_literal_text(struct lw_module *module, enum lw_scalar scalar, uint64_t bits);
 

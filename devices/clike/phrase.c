@@ -71,7 +71,7 @@ static const char *blank(struct lw_module *module, const struct lw_site *site, c
   case 's':
     return form->segment ? LW_TEXT(module, "%u", form->segment) : module->language->width;
   case 'A':
-    return module->language->spaces[form->storage];
+    return module->language->spaces[form->storage] ? module->language->spaces[form->storage] : "";
   case 'M':
     return module->language->memory_scopes[form->storage];
   default:
@@ -138,8 +138,8 @@ static bool stands_alone(const char *start, const char *blank, const char *after
   while (blank > start && blank[-1] == ' ')
     blank--;
   bool assigned = blank - start > 1 && strncmp(blank - 2, " =", 2) == 0;
-  return (blank == start || assigned || strchr("([,", blank[-1])) &&
-         (after == end || strchr(",)];", *after));
+  return (blank == start || assigned || strchr("([{,", blank[-1])) &&
+         (after == end || strchr(",)]};", *after));
 }
 
 static const char *fill(struct lw_module *module, const struct lw_site *site, const char *text,
@@ -158,6 +158,8 @@ static const char *fill(struct lw_module *module, const struct lw_site *site, co
       return NULL;
     if (mark[1] == '=')
       after += name_length(after);
+    if (mark[1] == 'A' && !*part)
+      after += *after == ' ';
     bool bare = !*find_outside(part, " ") || stands_alone(text, mark, after, end);
     filled = LW_TEXT(module, bare ? "%s%.*s%s" : "%s%.*s(%s)", filled, (int)(mark - at), at, part);
     at = after;

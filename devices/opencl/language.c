@@ -259,8 +259,12 @@ const struct lw_language lw_opencl_language = {
                       [LW_DEVICE] = "memory_scope_device"},
     .width = "get_max_sub_group_size()",
     .work_group = "get_group_id(0)",
-    .required_width = "__attribute__((intel_reqd_sub_group_size(%u)))\n",
-    .entry = "kernel void k%zu(global const uchar *in, global uchar *out, uint launch) {\n",
+    .vector = "$0$1",
+    .real_bits = "as_$0($1)",
+    .shared_array = "local $0 $1[$2]",
+    .required_width = "__attribute__((intel_reqd_sub_group_size($0)))\n",
+    .entry = "$1kernel void k$0(global const uchar *in, global uchar *out, uint launch) {\n",
+    .closing = "}\n",
     .functions = {"__attribute__((noinline)) static", "__attribute__((always_inline)) static"},
     .reserved_words =
         " bool char uchar short ushort int uint long ulong ulonglong half float double "
