@@ -99,6 +99,8 @@ struct lw_lanes_launch {
   /* Also picks what unspecified values and unset shared memory hold. Modulo 4: large positive
    * numbers, large negative ones, any bits, zeros. */
   uint64_t seed;
+  bool tame_unset;   /* unset shared memory holds zeros instead, and reading it is not noted */
+  bool tame_absent;  /* the same for what an absent lane gives */
   bool find_races;   /* also finds reads of unset memory. Takes 24 bytes for each of a buffer's. */
   uint64_t patience; /* turns of loops in one group before it is called endless; 0 means 2^25 */
 };
