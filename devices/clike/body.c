@@ -57,7 +57,7 @@ void lw_print_barrier(struct lw_printer *printer, enum lw_scope scope, enum lw_s
   lw_line(printer, "%s;", lw_spell_own(printer, (struct lw_site){.form = form}));
 }
 
-static const char *operand_text(struct lw_printer *printer, struct lw_operand operand) {
+const char *lw_operand_text(struct lw_printer *printer, struct lw_operand operand) {
   if (operand.literal)
     return lw_literal_text(printer->module, operand.scalar, operand.bits);
   return printer->names[operand.variable];
@@ -65,7 +65,7 @@ static const char *operand_text(struct lw_printer *printer, struct lw_operand op
 
 static void print_observe(struct lw_printer *printer, const struct lw_step *step) {
   const struct lw_variable *variable = &printer->c->variables[step->operand[0].variable];
-  const char *value = operand_text(printer, step->operand[0]);
+  const char *value = lw_operand_text(printer, step->operand[0]);
   const char *slot =
       lw_region_text(printer, false, printer->layout->slot[step - printer->c->steps]);
   if (lw_is_array(variable)) {
@@ -89,14 +89,14 @@ static void print_observe(struct lw_printer *printer, const struct lw_step *step
 /* What a lane whose guard is false gets: the operand that passes through, or else zero. */
 static const char *masked_off(struct lw_printer *printer, const struct lw_step *step) {
   if (step->op != LW_OP_ATOMIC && lw_present(step->operand[2]))
-    return operand_text(printer, step->operand[2]);
+    return lw_operand_text(printer, step->operand[2]);
   struct lw_site splat = {.form = {.op = LW_OP_SPLAT, .type = step->type},
                           .result_type = step->type,
                           .operands = {lw_literal_text(printer->module, step->type.scalar, 0)}};
   return step->type.length > 1 ? lw_spell_own(printer, splat) : splat.operands[0];
 }
 
-static void print_operation(struct lw_printer *printer, const struct lw_step *step) {
+void lw_print_operation(struct lw_printer *printer, const struct lw_step *step) {
   const struct lw_case *c = printer->c;
   struct lw_site site = {.c = c,
                          .form = lw_form_of(printer->module->device, c, step),
@@ -104,9 +104,9 @@ static void print_operation(struct lw_printer *printer, const struct lw_step *st
                          .result = printer->names[step->result],
                          .component = step->operand[1].bits};
   for (unsigned i = 0; i < LW_MAX_OPERANDS; i++)
-    site.operands[i] = operand_text(printer, step->operand[i]);
+    site.operands[i] = lw_operand_text(printer, step->operand[i]);
   const char *value = lw_spell(printer->module, &site);
-  const char *guard = operand_text(printer, step->guard);
+  const char *guard = lw_operand_text(printer, step->guard);
   if (!step->result) {
     lw_line(printer, "%s%s;", guard ? TEXT("if (%s) ", guard) : "", value);
     return;
@@ -117,30 +117,35 @@ static void print_operation(struct lw_printer *printer, const struct lw_step *st
   lw_line(printer, "%s%s = %s;", step->declares ? TEXT("%s ", type) : "", site.result, value);
 }
 
-static void print_arm(struct lw_printer *printer, size_t opener) {
-  printer->indent++;
-  lw_print_steps(printer, opener + 1, printer->c->steps[opener].next);
-  printer->indent--;
+void lw_print_arm(struct lw_printer *printer, size_t opener) {
+  const struct lw_step *step = &printer->c->steps[opener];
+  struct lw_printer inner = *printer;
+  inner.indent++;
+  if (step->op == LW_OP_FOR) {
+    const char *counter = printer->names[step->result];
+    inner.turn = *printer->turn ? within_turn(printer, step->operand[1].bits, counter) : counter;
+  }
+  lw_print_steps(&inner, opener + 1, step->next);
 }
 
 static void print_if(struct lw_printer *printer, size_t opener) {
   const struct lw_step *step = &printer->c->steps[opener];
-  lw_line(printer, "if (%s) {", operand_text(printer, step->operand[0]));
-  print_arm(printer, opener);
+  lw_line(printer, "if (%s) {", lw_operand_text(printer, step->operand[0]));
+  lw_print_arm(printer, opener);
   if (step->next != step->end) {
     lw_line(printer, "} else {");
-    print_arm(printer, step->next);
+    lw_print_arm(printer, step->next);
   }
   lw_line(printer, "}");
 }
 
 static void print_switch(struct lw_printer *printer, size_t opener) {
   const struct lw_step *steps = printer->c->steps;
-  lw_line(printer, "switch (%s) {", operand_text(printer, steps[opener].operand[0]));
+  lw_line(printer, "switch (%s) {", lw_operand_text(printer, steps[opener].operand[0]));
   for (size_t arm = steps[opener].next; arm != steps[opener].end; arm = steps[arm].next) {
-    const char *label = operand_text(printer, steps[arm].operand[0]);
+    const char *label = lw_operand_text(printer, steps[arm].operand[0]);
     lw_line(printer, "%s: {", label ? TEXT("case %s", label) : "default");
-    print_arm(printer, arm);
+    lw_print_arm(printer, arm);
     lw_line(printer, "} break;");
   }
   lw_line(printer, "}");
@@ -152,16 +157,14 @@ static void print_for(struct lw_printer *printer, size_t opener) {
   struct lw_operand count = step->operand[0];
   unsigned bound = step->operand[1].bits;
   struct lw_site least = {.form = {.op = LW_OP_MIN, .type = lw_scalar_type(LW_U32)},
-                          .operands = {operand_text(printer, count), TEXT("%uu", bound)}};
+                          .operands = {lw_operand_text(printer, count), TEXT("%uu", bound)}};
   if (count.literal)
     lw_line(printer, "for (uint %s = 0; %s < %u; %s++) {", counter, counter,
             (unsigned)LW_MIN(count.bits, bound), counter);
   else
     lw_line(printer, "for (uint %s = 0, lw_end%u = %s; %s < lw_end%u; %s++) {", counter,
             step->depth, lw_spell_own(printer, least), counter, step->depth, counter);
-  struct lw_printer inner = *printer;
-  inner.turn = *printer->turn ? within_turn(printer, bound, counter) : counter;
-  print_arm(&inner, opener);
+  lw_print_arm(printer, opener);
   lw_line(printer, "}");
 }
 
@@ -238,7 +241,7 @@ static void print_call(struct lw_printer *printer, size_t opener) {
   inner.turn = *printer->turn ? "turn" : "";
   inner.indent = 0;
   inner.to = lw_open_text(&body, &size);
-  print_arm(&inner, opener);
+  lw_print_arm(&inner, opener);
   fclose(inner.to);
   free(inner.names);
   pass_own(printer, lw_keep(module, body), &signature);
@@ -259,26 +262,31 @@ static enum lw_storage widest_storage(const struct lw_case *c) {
   return widest;
 }
 
-void lw_print_steps(struct lw_printer *printer, size_t first, size_t end) {
+void lw_print_step(struct lw_printer *printer, size_t index) {
   static void (*const constructs[LW_OPS])(struct lw_printer *, size_t) = {
       [LW_OP_IF] = print_if,
       [LW_OP_SWITCH] = print_switch,
       [LW_OP_FOR] = print_for,
       [LW_OP_CALL] = print_call,
   };
-  for (size_t i = first; i < end; i++) {
-    const struct lw_step *step = &printer->c->steps[i];
-    if (constructs[step->op]) {
-      constructs[step->op](printer, i);
-      i = step->end;
-    } else if (lw_has(step->op, LW_JUMPS)) {
-      lw_line(printer, "%s;", step->op == LW_OP_EXIT ? "return" : lw_ops[step->op].name);
-    } else if (step->op == LW_OP_OBSERVE) {
-      print_observe(printer, step);
-    } else if (step->op == LW_OP_BARRIER) {
-      lw_print_barrier(printer, step->scope, widest_storage(printer->c));
-    } else {
-      print_operation(printer, step);
-    }
-  }
+  const struct lw_step *step = &printer->c->steps[index];
+  if (constructs[step->op])
+    constructs[step->op](printer, index);
+  else if (lw_has(step->op, LW_JUMPS))
+    lw_line(printer, "%s;", step->op == LW_OP_EXIT ? "return" : lw_ops[step->op].name);
+  else if (step->op == LW_OP_OBSERVE)
+    print_observe(printer, step);
+  else if (step->op == LW_OP_BARRIER)
+    lw_print_barrier(printer, step->scope, widest_storage(printer->c));
+  else
+    lw_print_operation(printer, step);
+}
+
+void lw_print_steps(struct lw_printer *printer, size_t first, size_t end) {
+  const struct lw_step *steps = printer->c->steps;
+  if (printer->module->language->print_steps)
+    printer->module->language->print_steps(printer, first, end);
+  else
+    for (size_t i = first; i < end; i = (lw_has(steps[i].op, LW_OPENS) ? steps[i].end : i) + 1)
+      lw_print_step(printer, i);
 }

@@ -64,6 +64,8 @@ struct lw_parameter {
   const char *name;
 };
 
+struct lw_printer;
+
 /* The printer itself writes `uint` and `uchar`, and each type's name must be free of spaces. */
 struct lw_language {
   const char *scalars[LW_SCALARS];
@@ -100,6 +102,8 @@ struct lw_language {
   uint64_t (*features)(const struct lw_device *device, const struct lw_form *form,
                        bool several_groups);
   void (*preamble)(const struct lw_device *device, const struct lw_usage *usage, FILE *to);
+  /* Stands in for lw_print_steps(), where blocks take more than C's statements; may be NULL. */
+  void (*print_steps)(struct lw_printer *printer, size_t first, size_t end);
 };
 
 /* What all these languages spell alike. */

@@ -32,6 +32,18 @@ void lw_print_each_cell(struct lw_printer *printer, const struct lw_variable *ar
 
 void lw_print_barrier(struct lw_printer *printer, enum lw_scope scope, enum lw_storage widest);
 
+/* An operand as an expression; NULL if it is absent. */
+const char *lw_operand_text(struct lw_printer *printer, struct lw_operand operand);
+
+/* Prints a step that a phrase spells. It need not lie in the case. */
+void lw_print_operation(struct lw_printer *printer, const struct lw_step *step);
+
+/* Prints any step, or the whole construct that it opens. */
+void lw_print_step(struct lw_printer *printer, size_t index);
+
+/* Prints, indented, the block or arm that a step opens. */
+void lw_print_arm(struct lw_printer *printer, size_t opener);
+
 /* Prints steps `first` up to `end`. */
 void lw_print_steps(struct lw_printer *printer, size_t first, size_t end);
 
