@@ -16,5 +16,13 @@ PKG_CHECK_MODULES([XXHASH], [libxxhash])
 PKG_CHECK_MODULES([FFI], [libffi])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
 
+# The interpreter is also built for AVX2 and AVX-512, unless CPPFLAGS has -DLW_PORTABLE.
+AC_PREPROC_IFELSE([AC_LANG_SOURCE([[
+#if !defined(__x86_64__) || defined(LW_PORTABLE)
+#error portable
+#endif
+]])], [avx=yes], [avx=no])
+AM_CONDITIONAL([AVX], [test $avx = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
