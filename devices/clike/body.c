@@ -17,6 +17,28 @@ void lw_line(struct lw_printer *printer, const char *format, ...) {
   va_end(arguments);
 }
 
+/* What precedes a statement that every lane runs. */
+static const char *each_lane(struct lw_printer *printer) {
+  const char *loop = printer->module->language->each_lane;
+  return loop ? LW_PATTERN(printer->module, loop, TEXT("%u", lw_lanes(printer->c))) : "";
+}
+
+/* Declares a variable that holds the values of all lanes. */
+static void print_lanes(struct lw_printer *printer, lw_ref ref) {
+  const struct lw_variable *variable = &printer->c->variables[ref];
+  lw_line(printer, "%s %s[%u];", lw_type_text(printer->module, variable->type),
+          lw_safe_name(printer->module, variable->name), lw_lanes(printer->c));
+}
+
+void lw_print_assignment(struct lw_printer *printer, lw_ref ref, bool declares, const char *value) {
+  const char *start = each_lane(printer);
+  if (declares && *start)
+    print_lanes(printer, ref);
+  else if (declares)
+    start = TEXT("%s ", lw_type_text(printer->module, printer->c->variables[ref].type));
+  lw_line(printer, "%s%s = %s;", start, printer->names[ref], value);
+}
+
 const char *lw_spell_own(struct lw_printer *printer, struct lw_site site) {
   site.c = printer->c;
   return lw_spell(printer->module, &site);
@@ -48,8 +70,8 @@ const char *lw_index_text(struct lw_printer *printer, bool by_launch, unsigned t
 }
 
 void lw_print_each_cell(struct lw_printer *printer, const struct lw_variable *array) {
-  lw_line(printer, "for (uint cell = id; cell < %zu; cell += %u)", lw_cells(array),
-          lw_lanes(printer->c));
+  lw_line(printer, "%sfor (uint cell = id; cell < %zu; cell += %u)", each_lane(printer),
+          lw_cells(array), lw_lanes(printer->c));
 }
 
 void lw_print_barrier(struct lw_printer *printer, enum lw_scope scope, enum lw_storage widest) {
@@ -80,7 +102,7 @@ static void print_observe(struct lw_printer *printer, const struct lw_step *step
     struct lw_site part = {
         .form = {.op = LW_OP_EXTRACT, .type = step->type}, .operands = {value}, .component = row};
     const char *place = row ? TEXT("%u + id", row * lanes) : "id";
-    lw_line(printer, "(%s)[%s] = %s;", slot,
+    lw_line(printer, "%s(%s)[%s] = %s;", each_lane(printer), slot,
             lw_index_text(printer, true, step->turns, rows * lanes, place),
             rows > 1 ? lw_spell_own(printer, part) : value);
   }
@@ -102,19 +124,23 @@ void lw_print_operation(struct lw_printer *printer, const struct lw_step *step) 
                          .form = lw_form_of(printer->module->device, c, step),
                          .result_type = lw_result_type(c, step),
                          .result = printer->names[step->result],
-                         .component = step->operand[1].bits};
+                         .guard = lw_operand_text(printer, step->guard),
+                         .component = step->operand[1].bits,
+                         .alignment = step->alignment};
   for (unsigned i = 0; i < LW_MAX_OPERANDS; i++)
     site.operands[i] = lw_operand_text(printer, step->operand[i]);
   const char *value = lw_spell(printer->module, &site);
-  const char *guard = lw_operand_text(printer, step->guard);
-  if (!step->result) {
-    lw_line(printer, "%s%s;", guard ? TEXT("if (%s) ", guard) : "", value);
-    return;
+  if (printer->module->language->each_lane && lw_ops[step->op].family == LW_FAMILY_MEMORY) {
+    if (step->result && step->declares)
+      print_lanes(printer, step->result);
+    lw_line(printer, "%s;", value);
+  } else if (!step->result) {
+    lw_line(printer, "%s%s;", site.guard ? TEXT("if (%s) ", site.guard) : "", value);
+  } else {
+    if (site.guard)
+      value = TEXT("%s ? %s : %s", site.guard, value, masked_off(printer, step));
+    lw_print_assignment(printer, step->result, step->declares, value);
   }
-  if (guard)
-    value = TEXT("%s ? %s : %s", guard, value, masked_off(printer, step));
-  const char *type = lw_type_text(printer->module, site.result_type);
-  lw_line(printer, "%s%s = %s;", step->declares ? TEXT("%s ", type) : "", site.result, value);
 }
 
 void lw_print_arm(struct lw_printer *printer, size_t opener) {

@@ -35,14 +35,13 @@ static void print_input(struct lw_printer *printer, lw_ref ref) {
   struct lw_site splat = {.form = {.op = LW_OP_SPLAT, .type = variable->type},
                           .result_type = variable->type,
                           .operands = {value}};
-  lw_line(printer, "%s %s = %s;", lw_type_text(printer->module, variable->type),
-          printer->names[ref], rows > 1 ? lw_spell_own(printer, splat) : value);
+  lw_print_assignment(printer, ref, true, rows > 1 ? lw_spell_own(printer, splat) : value);
 }
 
 static void print_shared(struct lw_printer *printer, enum lw_scalar scalar, const char *name,
                          size_t cells) {
   struct lw_module *module = printer->module;
-  lw_line(printer, "%s;",
+  fprintf(module->language->opening ? printer->head : printer->to, "  %s;\n",
           LW_PATTERN(module, module->language->shared_array, lw_cell_text(module, scalar), name,
                      TEXT("%zu", cells)));
 }
@@ -54,8 +53,10 @@ static void print_array(struct lw_printer *printer, lw_ref ref) {
   if (array->storage != LW_SHARED) {
     bool by_launch = array->storage == LW_GLOBAL && printer->c->launches > 1;
     const char *cell = lw_cell_text(printer->module, array->type.scalar);
+    const char *own = array->storage == LW_DEVICE ? printer->module->language->device_array : NULL;
     lw_line(printer, "%s%s = %s%s;", lw_pointer_text(printer->module, array->storage, cell), name,
-            lw_region_text(printer, false, printer->layout->memory[ref]),
+            own ? LW_PATTERN(printer->module, own, TEXT("%zu", printer->number), array->name)
+                : lw_region_text(printer, false, printer->layout->memory[ref]),
             by_launch ? TEXT(" + launch * %zu", cells) : "");
     return;
   }
@@ -113,33 +114,47 @@ static void print_own_variables(struct lw_printer *printer, const char *rest) {
   if (lw_mentions(rest, "in"))
     advance = TEXT("in += %s * %zu, %s", trial, printer->layout->in_stride, advance);
   lw_line(printer, "%s;", advance);
-  if (lw_mentions(rest, "id"))
+  if (lw_mentions(rest, "id") && !language->each_lane)
     lw_line(printer, "const uint id = %s;", local_id(printer));
   if (lw_mentions(rest, "group"))
     lw_line(printer, "const uint group = %s %% %u;", language->work_group, c->groups);
+}
+
+static void print_scratch(struct lw_printer *printer, const char *rest) {
+  const struct lw_case *c = printer->c;
   for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
     if (lw_mentions(rest, TEXT("scratch_%s", lw_scalar_name(scalar))))
       print_shared(printer, scalar, TEXT("scratch_%s", lw_scalar_name(scalar)), lw_lanes(c));
 }
 
 /* Fills in a kernel's head or its closing. */
-static const char *frame_text(struct lw_printer *printer, const char *pattern, size_t number) {
+static const char *frame_text(struct lw_printer *printer, const char *pattern) {
   const struct lw_case *c = printer->c;
   const char *width = printer->module->language->required_width;
   width = width && c->width ? LW_PATTERN(printer->module, width, TEXT("%u", c->width)) : "";
-  return LW_PATTERN(printer->module, pattern, TEXT("%zu", number), width, TEXT("%u", c->shape[0]),
-                    TEXT("%u", c->shape[1]), TEXT("%u", c->shape[2]), TEXT("%u", lw_lanes(c)));
+  return LW_PATTERN(printer->module, pattern, TEXT("%zu", printer->number), width,
+                    TEXT("%u", c->shape[0]), TEXT("%u", c->shape[1]), TEXT("%u", c->shape[2]),
+                    TEXT("%u", lw_lanes(c)));
 }
 
 static void print_kernel(struct lw_module *module, const struct lw_kernel *kernel, size_t number,
                          FILE *to) {
   const struct lw_case *c = kernel->c;
-  struct lw_printer printer = {
-      .module = module, .c = c, .layout = kernel->layout, .turn = "", .indent = 1};
+  struct lw_printer printer = {.module = module,
+                               .c = c,
+                               .layout = kernel->layout,
+                               .turn = "",
+                               .indent = 1,
+                               .head = to,
+                               .number = number};
   printer.names = lw_alloc(c->variable_count, sizeof *printer.names);
-  for (lw_ref ref = 1; ref < c->variable_count; ref++)
-    printer.names[ref] = lw_safe_name(module, c->variables[ref].name);
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    bool by_lane = module->language->each_lane && !lw_is_array(&c->variables[ref]);
+    printer.names[ref] =
+        LW_TEXT(module, by_lane ? "%s[id]" : "%s", lw_safe_name(module, c->variables[ref].name));
+  }
 
+  fputs(frame_text(&printer, module->language->entry), to);
   char *rest;
   size_t size;
   printer.to = lw_open_text(&rest, &size);
@@ -150,9 +165,11 @@ static void print_kernel(struct lw_module *module, const struct lw_kernel *kerne
   fclose(printer.to);
 
   printer.to = to;
-  fputs(frame_text(&printer, module->language->entry, number), to);
+  print_scratch(&printer, rest);
+  if (module->language->opening)
+    fputs(frame_text(&printer, module->language->opening), to);
   print_own_variables(&printer, rest);
-  fprintf(to, "%s%s", rest, frame_text(&printer, module->language->closing, number));
+  fprintf(to, "%s%s", rest, frame_text(&printer, module->language->closing));
   free(rest);
   free(printer.names);
 }

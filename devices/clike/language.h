@@ -8,6 +8,7 @@
  *   $o $f  the operation's name, the function's    $i  the function's identity
  *   $n $z $h  T's length, bytes and highest bit    $s  the segment, or else the subgroup width
  *   $A $M  the array's address space and memory scope
+ *   $F  the function, as the language names it   $g $a  the guard or nothing; the alignment or 0
  *   $x $y $L  the group's size along x, along y, and in all
  *   $(OP[.FN] TYPE, OPERAND...)  another operation at the same scope. As OP, `=` is this one
  *       with its segment and spelling, and `~` is this one in its usual spelling
@@ -72,6 +73,7 @@ struct lw_language {
   const char *suffixes[LW_SCALARS];  /* of literals; NULL where a literal needs a cast */
   const char *spaces[LW_DEVICE + 1]; /* of pointers; NULL where there is no such word */
   const char *memory_scopes[LW_DEVICE + 1];
+  const char *fn_names[LW_FNS];
   const char *width;                     /* the width of a subgroup */
   const char *work_group;                /* the index of the work-group in its launch */
   const char *functions[2];              /* what precedes a function kept apart, and one inlined */
@@ -86,6 +88,15 @@ struct lw_language {
    * nothing, the group's size along x, y and z, and its lanes. */
   const char *entry;
   const char *closing; /* what ends a kernel, with the same parts */
+
+  /* These patterns may be NULL. */
+  /* The rest of a head, with the same parts. Shared arrays are then declared between the two. */
+  const char *opening;
+  /* What a device array is called, if it is no part of `out`: the kernel's number, its name. */
+  const char *device_array;
+  /* Where one thread runs all lanes, the head of a loop over `id`: the lanes. Each value is then an
+   * array and each step a loop, except that the phrase for an access serves all lanes at once. */
+  const char *each_lane;
 
   /* What a variable may not be called: words with a space on both sides, which digits may follow,
    * and beginnings of words, apart by spaces. */

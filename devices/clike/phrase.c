@@ -66,6 +66,12 @@ static const char *blank(struct lw_module *module, const struct lw_site *site, c
     return lw_ops[form->op].name;
   case 'f':
     return lw_fns[form->fn].name;
+  case 'F':
+    return module->language->fn_names[form->fn];
+  case 'g':
+    return site->guard ? site->guard : "";
+  case 'a':
+    return LW_TEXT(module, "%u", site->alignment);
   case 'i':
     return lw_literal_text(module, scalar, lw_identity(form->fn, scalar));
   case 's':

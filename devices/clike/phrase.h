@@ -11,7 +11,9 @@ struct lw_site {
   struct lw_type result_type;
   const char *result;
   const char *operands[LW_MAX_OPERANDS];
+  const char *guard;
   unsigned component; /* literal operand 1 */
+  unsigned alignment;
 };
 
 /* The site as an expression, or NULL if the device has no way to spell it. */

@@ -12,10 +12,15 @@ struct lw_printer {
   const char *turn;   /* the turn of the loops around, or "" outside all */
   unsigned indent;
   FILE *to;
+  FILE *head;    /* takes the shared arrays, where the language has an `opening` */
+  size_t number; /* the kernel's */
 };
 
 /* Prints one indented line. */
 void lw_line(struct lw_printer *printer, const char *format, ...) LW_PRINTF(2);
+
+/* Prints a step's assignment to a variable, with its type if this declares it. */
+void lw_print_assignment(struct lw_printer *printer, lw_ref ref, bool declares, const char *value);
 
 /* Spells an operation that every device has, for the printer's own use. */
 const char *lw_spell_own(struct lw_printer *printer, struct lw_site site);
