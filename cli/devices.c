@@ -43,12 +43,11 @@ static struct json_object *describe(const struct lw_device *device) {
                                   {"platform", device->platform},
                                   {"driver", device->driver},
                                   {"build_id", device->build_id},
-                                  {"family", device->family}};
+                                  {"family", device->family},
+                                  {"note", device->note}};
   json_object_object_add(object, "device", json_object_new_string(lw_device_selector(device).text));
   for (size_t i = 0; i < LW_COUNT(texts); i++)
     json_object_object_add(object, texts[i][0], lw_json_text(texts[i][1]));
-  if (lw_stacks[device->stack]->note)
-    json_object_object_add(object, "note", lw_json_text(lw_stacks[device->stack]->note));
   json_object_object_add(object, "gpu", json_object_new_boolean(device->gpu));
   json_object_object_add(object, "max_lanes", json_object_new_int64(device->max_lanes));
   json_object_object_add(object, "subgroup_sizes", widths_of(device));
@@ -80,8 +79,11 @@ static void print_device(const struct lw_device *device, struct json_object *fac
                           device->gpu ? "GPU" : "no GPU", device->platform, device->driver);
   lw_print_plain(stdout, title, true);
   free(title);
-  if (lw_stacks[device->stack]->note)
-    printf("  note            %s\n", lw_stacks[device->stack]->note);
+  if (*device->note) {
+    fputs("  note            ", stdout);
+    lw_print_plain(stdout, device->note, false);
+    putchar('\n');
+  }
   printf("  largest group   %u\n", device->max_lanes);
   print_list("subgroup sizes", json_object_object_get(facts, "subgroup_sizes"),
              device->any_width ? "any that a kernel requires" : "none listed");

@@ -1,7 +1,7 @@
 /* `lanewise run`: one case file on devices, judged. */
 #include "cli/choose.h"
 #include "cli/database.h"
-#include "fuzz/attempt.h"
+#include "cli/side_by_side.h"
 #include "reports/mismatch.h"
 #include "sim/instrument.h"
 #include "sim/rules.h"
@@ -15,6 +15,7 @@ struct options {
   struct lw_case_choice input;
   size_t trials;
   bool json;
+  struct lw_side_by_side *sides; /* NULL unless they are to be shown */
 };
 
 static error_t parse(int key, char *text, struct argp_state *state) {
@@ -182,6 +183,8 @@ static int run_case(const struct options *options, const struct lw_device *devic
   int status = LW_EXIT_ENVIRONMENT;
   if (lw_attempt_all(worker, &attempt, 1, &error)) {
     status = put_outcome(facts, &attempt, dialect);
+    if (options->sides)
+      lw_add_side(options->sides, device, &attempt);
   } else {
     put(facts, "verdict", "failed");
     put(facts, "reason", error.text);
@@ -224,7 +227,8 @@ int lw_command_run(int argc, char **argv) {
       .options = own_options,
       .parser = parse,
       .args_doc = "CASE",
-      .doc = "Runs a case file on devices and judges what comes back.\v"
+      .doc = "Runs a case file on devices and judges what comes back. Several devices are shown "
+             "side by side with the reference.\v"
              "The status is 1 if any device is wrong, crashes, hangs or refuses the kernel; else 2 "
              "if the case is undefined, or 3 if a device cannot run it.",
       .children = lw_choice_children};
@@ -236,11 +240,14 @@ int lw_command_run(int argc, char **argv) {
   if (!status)
     status = lw_check_build_options(choice);
   size_t count = status ? 0 : choice->fleet->count;
+  struct lw_side_by_side sides = {0};
+  options.sides = count > 1 && !options.json ? &sides : NULL;
   for (size_t i = 0; i < count; i++) {
     int own_status = run_on(&options, choice->fleet->chosen[i], c);
     if (own_status && (!status || own_status < status))
       status = own_status;
   }
+  lw_print_sides(&sides, options.input.path);
   lw_case_free(c);
   lw_choice_free(choice);
   return status;

@@ -23,6 +23,9 @@ struct lw_sim_view {
 extern const struct lw_sim_view lw_sim_text;
 extern const struct lw_sim_view lw_sim_json;
 
+/* Such as " (launch 1, group 0, turn 3)", with only what the case has several of. */
+void lw_print_moment(const struct lw_case *c, const struct lw_snapshot *snapshot, bool turn);
+
 /* The line of the `observe` that took a snapshot, or of its array's declaration. */
 static inline unsigned lw_snapshot_line(const struct lw_case *c,
                                         const struct lw_snapshot *snapshot) {

@@ -28,8 +28,7 @@ static bool in_loop(const struct lw_case *c, const struct lw_snapshot *snapshot)
   return snapshot->step < c->step_count && c->steps[snapshot->step].turns > 1;
 }
 
-/* Such as " (launch 1, group 0, turn 3)", with only what the case has several of. */
-static void print_moment(const struct lw_case *c, const struct lw_snapshot *snapshot, bool turn) {
+void lw_print_moment(const struct lw_case *c, const struct lw_snapshot *snapshot, bool turn) {
   const struct {
     const char *name;
     bool shown;
@@ -73,7 +72,7 @@ static void trace(void *context, const struct lw_snapshot *snapshot, uint64_t ba
   const struct lw_step *step = &c->steps[snapshot->step];
   printf("%4u  ", step->line);
   lw_print_step(stdout, c, step);
-  print_moment(c, snapshot, true);
+  lw_print_moment(c, snapshot, true);
   if (bank_conflicts)
     printf("  # bank conflicts: %" PRIu64, bank_conflicts);
   putchar('\n');
@@ -112,7 +111,7 @@ static size_t print_group(const struct lw_recording *run, const struct lw_snapsh
   }
   if (count) {
     fputs("\nvalues", stdout);
-    print_moment(c, columns->values, false);
+    lw_print_moment(c, columns->values, false);
     putchar('\n');
   }
   lw_print_columns(columns, count, &run->mapping, NULL);
@@ -121,7 +120,7 @@ static size_t print_group(const struct lw_recording *run, const struct lw_snapsh
     if (!cells->of_cells)
       continue;
     printf("\n%s", column_of(c, cells).heading);
-    print_moment(c, cells, false);
+    lw_print_moment(c, cells, false);
     putchar('\n');
     lw_print_array(&c->variables[cells->variable], cells);
   }
@@ -192,7 +191,7 @@ static void contrast(void *context, const struct lw_snapshot *a, const struct lw
   snprintf(columns[0].heading, sizeof columns[0].heading, "%s", run_name(showing->first).text);
   snprintf(columns[1].heading, sizeof columns[1].heading, "%s", run_name(showing->run).text);
   printf("\n%s:%u: %s", showing->path, lw_snapshot_line(c, a), c->variables[a->variable].name);
-  print_moment(c, a, true);
+  lw_print_moment(c, a, true);
   fputs(" differs", stdout);
   print_flagged(a->of_cells ? "cell" : "lane", differs, a->count);
   putchar('\n');

@@ -25,6 +25,8 @@ struct lw_device {
   char
       family[128]; /* the implementation and kind of chip, whatever their version or display name */
   char uuid[40];   /* the same for one GPU under every stack; empty if unknown */
+  char note[512];  /* what a run on it does and does not show; may be empty */
+  bool compile_only; /* every launch is turned down */
 
   unsigned width;           /* of its subgroups, if that is the same for every kernel; else 0 */
   unsigned required_widths; /* the sum of the widths, all powers of two, that a case may require */
@@ -81,18 +83,27 @@ enum lw_presence {
   LW_STACK_DEAD,    /* a GPU is present, and its driver will not start */
 };
 
+/* A file that a stack adds to its reproducers. */
+struct lw_host_file {
+  const char *name;
+  const char *text;
+};
+
 struct lw_stack {
   const char *name;
   const struct lw_dialect *dialect;
   bool native;                    /* a GPU that several stacks reach is fuzzed through this one */
   bool on_request;                /* `fuzz` takes its devices only where they are named */
-  const char *note;               /* what a run here does and does not show, or NULL */
-  unsigned module_kernels;        /* in a CPU's module, up to LW_BATCH; 0 for 1 */
+  unsigned module_kernels;        /* the fewest that are worth a module, up to LW_BATCH */
+  bool one_module;                /* a process can load no second one */
   double module_seconds;          /* added to every limit on compiling */
   const char *const *environment; /* prefixes of the variables that steer its drivers, then NULL */
   const char *kernel_file;        /* the name of a reproducer's kernel, such as "kernel.cl" */
   const char *host_source;        /* a reproducer's launch code; see devices/repro_launch.h */
   const char *host_libraries;     /* what that links with */
+  /* NULL, or further files up to a zeroed one. The Makefile includes one named `stack.mk`, which
+   * may set CC, add to CFLAGS, CPPFLAGS, LIBRARIES and PRODUCTS, and give `repro` prerequisites. */
+  const struct lw_host_file *host_files;
 
   /* These three load no driver, and any thread may call them. */
 

@@ -74,10 +74,10 @@ static enum lw_ending compile(struct lw_worker *worker, const struct entry *entr
   return ending;
 }
 
-/* The judge reads these records, which no kernel can reach. The caller frees them. */
-static char *draw_inputs(const struct entry *entry) {
+/* The judge reads these records, which no kernel can reach. They last until the next are drawn. */
+static char *draw_inputs(struct lw_worker *worker, const struct entry *entry) {
   const struct lw_attempt *attempt = entry->attempt;
-  char *in = lw_alloc(attempt->trials, entry->layout->in_stride);
+  char *in = lw_worker_inputs(worker, attempt->trials * entry->layout->in_stride);
   if (attempt->fill)
     attempt->fill(attempt->context, entry->layout, in, attempt->trials);
   else
@@ -163,7 +163,8 @@ static void excuse_if_undefined(const struct lw_worker *worker, struct lw_attemp
   attempt->verdict.ruling = LW_UNDEFINED;
 }
 
-static void blame(const struct entry *entry, enum lw_ending ending, const char *log, size_t trial) {
+static void blame(struct lw_worker *worker, const struct entry *entry, enum lw_ending ending,
+                  const char *log, size_t trial) {
   static const enum lw_outcome outcomes[LW_END_STOPPED] = {[LW_END_REFUSED] = LW_OUTCOME_REFUSED,
                                                            [LW_END_CRASHED] = LW_OUTCOME_CRASHED,
                                                            [LW_END_HUNG] = LW_OUTCOME_HUNG};
@@ -171,26 +172,23 @@ static void blame(const struct entry *entry, enum lw_ending ending, const char *
   if (!outcomes[ending])
     return;
   entry->attempt->outcome = outcomes[ending];
-  char *in = draw_inputs(entry);
-  keep_trial(entry, in, trial);
-  free(in);
+  keep_trial(entry, draw_inputs(worker, entry), trial);
 }
 
 /* Decides on a kernel that was under way when something failed. It takes the blame only if it fails
  * alone too, on a device that is well afterwards. */
 static bool settle(struct lw_worker *worker, const struct entry *entry, struct lw_error *error) {
-  char *in = draw_inputs(entry);
+  char *in = draw_inputs(worker, entry);
   size_t culprit;
   enum lw_ending ending = LW_END_KILLED;
   for (int i = 0; i < TRIES && ending == LW_END_KILLED; i++)
     ending = run_alone(worker, entry, in, &culprit);
-  free(in);
   if (ending == LW_END_OK || ending == LW_END_STOPPED)
     return ending == LW_END_OK || lw_fail(error, 0, "stopped");
   char *log = lw_format("%s", lw_worker_log(worker));
   bool healthy = lw_device_is_healthy(worker, error);
   if (healthy)
-    blame(entry, ending, log, culprit);
+    blame(worker, entry, ending, log, culprit);
   excuse_if_undefined(worker, entry->attempt);
   free(log);
   return healthy;
@@ -198,10 +196,7 @@ static bool settle(struct lw_worker *worker, const struct entry *entry, struct l
 
 static enum lw_ending launch_drawn(struct lw_worker *worker, const struct entry *entry,
                                    unsigned number) {
-  char *in = draw_inputs(entry);
-  enum lw_ending ending = launch_and_judge(worker, entry, number, in, patience_of(worker));
-  free(in);
-  return ending;
+  return launch_and_judge(worker, entry, number, draw_inputs(worker, entry), patience_of(worker));
 }
 
 static bool run_single(struct lw_worker *worker, const struct entry *entry,
@@ -214,7 +209,7 @@ static bool run_single(struct lw_worker *worker, const struct entry *entry,
     return true;
   if (ending != LW_END_TOO_BIG && (!entry->attempt->hasty || ending > LW_END_HUNG))
     return settle(worker, entry, error);
-  blame(entry, ending, lw_worker_log(worker), 0);
+  blame(worker, entry, ending, lw_worker_log(worker), 0);
   return true;
 }
 
@@ -290,16 +285,15 @@ bool lw_device_is_healthy(struct lw_worker *worker, struct lw_error *error) {
   struct lw_case *c = trivial_case();
   struct lw_attempt attempt = {.c = c, .trials = 1};
   struct entry entry = enter(worker, &attempt);
-  char *in = draw_inputs(&entry);
+  char *in = draw_inputs(worker, &entry);
   double limit = LW_MAX(timeout_of(worker), LEAST_PATIENCE);
   enum lw_ending ending = LW_END_KILLED;
   for (int i = 0; i < TRIES && ending == LW_END_KILLED; i++) {
     const void *out;
     ending = compile(worker, &entry, 1, limit);
-    if (ending == LW_END_OK)
+    if (ending == LW_END_OK && !lw_worker_device(worker)->compile_only)
       ending = lw_worker_launch(worker, 0, entry.kernel, in, 1, limit, &out);
   }
-  free(in);
   leave(&entry);
   lw_case_free(c);
   if (ending == LW_END_STOPPED)

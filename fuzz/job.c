@@ -34,7 +34,8 @@ struct job {
   const struct lw_job_settings *settings;
   struct lw_worker *worker;
   struct ledger ledger;
-  double committed; /* when */
+  double committed;      /* when */
+  double kernel_seconds; /* a running mean */
   unsigned skipped;
   unsigned failures;
   struct lw_error failure; /* the last of them */
@@ -145,7 +146,7 @@ static void close_batch(struct job *job, const struct lw_attempt *attempts, stru
     const struct lw_attempt *attempt = &attempts[place - places.first];
     if (attempt->outcome == LW_OUTCOME_NOT_RUN) {
       lw_backlog_return(&campaign->backlog, (struct lw_range){place, place + 1});
-    } else if (attempt->outcome != LW_OUTCOME_SKIPPED) {
+    } else if (attempt->outcome != LW_OUTCOME_SKIPPED || campaign->device->compile_only) {
       job->failures = job->skipped = 0;
       *campaign->trouble.text = 0;
     } else if (++job->skipped >= MOST_SKIPPED) {
@@ -176,6 +177,8 @@ static void run_batch(struct job *job, struct lw_range places) {
   struct lw_error error;
   bool failed =
       !lw_attempt_all(job->worker, attempts, count, &error) && !lw_worker_expired(job->worker);
+  double each = (lw_now() - started) / count;
+  job->kernel_seconds = job->kernel_seconds ? (3 * job->kernel_seconds + each) / 4 : each;
   enter_batch(job, attempts, places);
   close_batch(job, attempts, places, failed ? &error : NULL, lw_now() - started);
   for (size_t i = 0; i < count; i++) {
@@ -184,17 +187,22 @@ static void run_batch(struct job *job, struct lw_range places) {
   }
 }
 
+/* Kernels that share a module share its fixed cost, but on a CPU a whole batch could outlast a
+ * short campaign. There a module holds about a second's work. */
+static unsigned batch_size(const struct job *job) {
+  const struct lw_device *device = job->campaign->device;
+  double fitting = job->kernel_seconds ? 1 / job->kernel_seconds : 1;
+  unsigned least = device->gpu ? LW_BATCH : LW_MAX(lw_stacks[device->stack]->module_kernels, 1);
+  return LW_MAX(least, (unsigned)LW_MIN(fitting, LW_BATCH));
+}
+
 /* Each of these three does one piece of work, or returns false if there is none. */
 
 static bool fuzz(struct job *job) {
   struct lw_campaign *campaign = job->campaign;
   struct lw_range places;
-  /* Most CPU drivers' time goes to each kernel, not to the module, and a whole batch could outlast
-   * a short campaign. */
-  const struct lw_device *device = campaign->device;
-  unsigned size = device->gpu ? LW_BATCH : LW_MAX(lw_stacks[device->stack]->module_kernels, 1);
   pthread_mutex_lock(&campaign->lock);
-  bool taken = lw_backlog_take(&campaign->backlog, &campaign->plan, size, &places);
+  bool taken = lw_backlog_take(&campaign->backlog, &campaign->plan, batch_size(job), &places);
   pthread_mutex_unlock(&campaign->lock);
   if (!taken)
     return false;

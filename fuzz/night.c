@@ -187,7 +187,8 @@ bool lw_summarise(const struct lw_campaign *campaign, struct lw_summary *summary
   if (*campaign->trouble.text)
     summary->failure = campaign->trouble.text;
   else if (!campaign->totals.kernels && lw_plan_places(&campaign->plan))
-    summary->failure = "it ran no kernel";
+    summary->failure = campaign->device->compile_only ? "it only compiles, so it ran no kernel"
+                                                      : "it ran no kernel";
   size_t count;
   return lw_store_campaigns(campaign->store, campaign->id, &summary->row, &count) && count == 1 &&
          lw_store_bugs(campaign->store, campaign->id, &summary->bugs, &summary->bug_count);

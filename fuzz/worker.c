@@ -16,6 +16,8 @@ struct lw_worker {
   struct lw_worker_settings settings;
   double deadline;
   char *log;
+  void *inputs; /* kept between launches, since fresh pages cost more than filling them */
+  size_t input_bytes;
 
   struct lw_process *process; /* or NULL */
   size_t bytes;               /* for buffers */
@@ -35,6 +37,7 @@ void lw_worker_free(struct lw_worker *worker) {
     return;
   lw_worker_restart(worker);
   free(worker->log);
+  free(worker->inputs);
   free(worker);
 }
 
@@ -137,6 +140,9 @@ enum lw_ending lw_worker_compile(struct lw_worker *worker, const char *source, c
   if (worker->module && strcmp(worker->module, options) == 0 &&
       strcmp(strchr(worker->module, 0) + 1, source) == 0)
     return LW_END_OK;
+  const struct lw_stack *stack = lw_stacks[worker->device.stack];
+  if (stack->one_module)
+    lw_worker_restart(worker);
   enum lw_ending ending = worker->process ? LW_END_OK : start(worker, bytes);
   if (ending != LW_END_OK)
     return ending;
@@ -144,11 +150,19 @@ enum lw_ending lw_worker_compile(struct lw_worker *worker, const char *source, c
   worker->module = lw_alloc(text_bytes, 1);
   stpcpy(stpcpy(worker->module, options) + 1, source);
   memcpy(lw_process_memory(worker->process), worker->module, text_bytes);
-  ending = ask(worker, (struct lw_request){.kind = LW_REQUEST_COMPILE},
-               limit + lw_stacks[worker->device.stack]->module_seconds);
+  ending =
+      ask(worker, (struct lw_request){.kind = LW_REQUEST_COMPILE}, limit + stack->module_seconds);
   if (ending != LW_END_OK)
     forget_module(worker);
   return ending;
+}
+
+void *lw_worker_inputs(struct lw_worker *worker, size_t bytes) {
+  if (bytes > worker->input_bytes) {
+    free(worker->inputs);
+    worker->inputs = lw_alloc(worker->input_bytes = bytes, 1);
+  }
+  return worker->inputs;
 }
 
 enum lw_ending lw_worker_launch(struct lw_worker *worker, unsigned number, struct lw_kernel kernel,

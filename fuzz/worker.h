@@ -51,6 +51,9 @@ char *lw_worker_options(const struct lw_worker *worker, const struct lw_case *c)
 enum lw_ending lw_worker_compile(struct lw_worker *worker, const char *source, const char *options,
                                  size_t bytes, double limit);
 
+/* Room for a launch's inputs that the process cannot reach. It lasts until the next such call. */
+void *lw_worker_inputs(struct lw_worker *worker, size_t bytes);
+
 /* Runs entry `number` of the module on a copy of `in`. `*out` lasts until the worker's next call.
  */
 enum lw_ending lw_worker_launch(struct lw_worker *worker, unsigned number, struct lw_kernel kernel,

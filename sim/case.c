@@ -205,7 +205,9 @@ struct lw_word lw_step_name(const struct lw_step *step) {
 }
 
 const char *lw_spelling_name(enum lw_spelling spelling) {
-  static const char *const names[] = {"usual", "non_uniform", "vendor", "composed", "explicit"};
+  static const char *const names[] = {"usual",    "non_uniform", "vendor", "composed",
+                                      "explicit", "cooperative", "cub",    "cub_raking",
+                                      "view",     "accessor"};
   return names[spelling];
 }
 

@@ -75,6 +75,11 @@ enum lw_spelling {
   LW_SPELL_VENDOR,      /* a vendor's extension, such as intel_sub_group_shuffle */
   LW_SPELL_COMPOSED,    /* built from simpler operations, although a built-in exists */
   LW_SPELL_EXPLICIT, /* with explicit order and scope (C11 atomics), or coordinates (broadcast) */
+  LW_SPELL_COOPERATIVE, /* CUDA's cooperative groups */
+  LW_SPELL_CUB,         /* CUB's warp and block algorithms */
+  LW_SPELL_CUB_RAKING,  /* its raking block algorithms */
+  LW_SPELL_VIEW,        /* on ESIMD's simd_view operands */
+  LW_SPELL_ACCESSOR,    /* through a SYCL local accessor */
   LW_SPELLINGS
 };
 

@@ -49,6 +49,19 @@ START_TEST(run_shows_a_wrong_result_with_its_line_lanes_and_rule) {
 }
 END_TEST
 
+START_TEST(run_shows_several_devices_side_by_side) {
+  write_sum();
+  assert_status(shell("mkdir two; cp $OCL_ICD_VENDORS "
+                      "$LANEWISE_TEST_DRIVERS/pocl7/etc/OpenCL/vendors/*.icd two"),
+                0);
+  const struct ran *ran = shell("OCL_ICD_VENDORS=$PWD/two lanewise run sum.lw --device opencl");
+  assert_status(ran, 0);
+  assert_contains(ran->out, "sum.lw:5: sum\n"
+                            "       id   reference    opencl:0    opencl:1\n"
+                            "      0-3  4294967302  4294967302  4294967302\n");
+}
+END_TEST
+
 START_TEST(an_undefined_case_never_reaches_the_device) {
   write_file("wild.lw", "lanewise 1\ngroup 4\nshared tile : u32[2] = 0\n"
                         "scatter tile[local_id], 1\nbarrier\nobserve tile\n");
@@ -78,12 +91,14 @@ END_TEST
 
 Suite *test_suite(void) {
   require_driver(INTEL_CPU);
+  require_driver(POCL_7);
   use_driver(INTEL_CPU);
   TCase *tests;
   Suite *suite = new_suite("run", 120, &tests);
   tcase_add_test(tests, devices_lists_what_is_there_and_why_not);
   tcase_add_test(tests, emit_prints_the_kernel);
   tcase_add_test(tests, run_shows_a_wrong_result_with_its_line_lanes_and_rule);
+  tcase_add_test(tests, run_shows_several_devices_side_by_side);
   tcase_add_test(tests, an_undefined_case_never_reaches_the_device);
   tcase_add_test(tests, run_tells_a_crash_from_a_missing_device_and_a_bad_option);
   return suite;
