@@ -27,6 +27,7 @@ enum {
   KEY_SHARD,
   KEY_RESUME,
   KEY_NO_REDUCE,
+  KEY_COMPILE_ONLY,
   KEY_FAIL_ON,
   KEY_KNOWN,
   KEY_JUNIT,
@@ -46,6 +47,8 @@ static const struct argp_option own_options[] = {
     {"shard", KEY_SHARD, "I/N", 0, "Run part I of N, from 0 (default: from a Slurm array)", 0},
     {"resume", KEY_RESUME, NULL, 0, "Continue the device's latest campaign", 0},
     {"no-reduce", KEY_NO_REDUCE, NULL, 0, "Spend no time on shrinking what is found", 0},
+    {"compile-only", KEY_COMPILE_ONLY, NULL, 0, "Accept devices that compile kernels and run none",
+     0},
     {"fail-on", KEY_FAIL_ON, "new|any", 0, "End with status 1 on a new bug, or on any", 0},
     {"known", KEY_KNOWN, "FILE", 0, "Bugs that are not new: one id a line. May be repeated", 0},
     {"junit", KEY_JUNIT, "FILE", 0, "Write the outcome as JUnit XML", 0},
@@ -121,6 +124,9 @@ static error_t parse(int key, char *text, struct argp_state *state) {
     break;
   case KEY_JOBS:
     options->night.jobs = lw_number_option(state, "--jobs", text, 1, MOST_JOBS);
+    break;
+  case KEY_COMPILE_ONLY:
+    plan->compile_only = true;
     break;
   case KEY_ONLY:
     parse_ops(state, "--only", text, plan->only);
@@ -200,6 +206,11 @@ static int check_junit(const char *path, const char *database) {
 static int check_devices(const struct options *options) {
   const struct lw_fleet *fleet = options->choice.fleet;
   struct lw_error error = {0};
+  for (size_t i = 0; options->night.plan.compile_only && i < fleet->count; i++)
+    if (!fleet->chosen[i]->compile_only)
+      return lw_complain(LW_EXIT_USAGE,
+                         "--compile-only is for devices that run nothing, and %s runs kernels",
+                         lw_device_selector(fleet->chosen[i]).text);
   for (size_t i = 0; i < fleet->count; i++) {
     struct lw_generator *generator =
         lw_plan_generator(&options->night.plan, fleet->chosen[i], &error);

@@ -73,6 +73,7 @@ enum lw_driver_status {
   LW_DRIVER_OK,
   LW_DRIVER_REFUSED, /* the compiler rejected the source */
   LW_DRIVER_TOO_BIG, /* the kernel needs more than the device has, which is no fault */
+  LW_DRIVER_ABSENT,  /* the kernel was to be compiled on another machine, and was not */
   LW_DRIVER_FAULT,   /* the kernel faulted, or the driver gave an error; the session is spent */
   LW_DRIVER_BROKEN,  /* no kernel is to blame: a bad build option, no memory, a lost device */
 };
@@ -95,6 +96,7 @@ struct lw_stack {
   bool native;                    /* a GPU that several stacks reach is fuzzed through this one */
   bool on_request;                /* `fuzz` takes its devices only where they are named */
   unsigned module_kernels;        /* the fewest that are worth a module, up to LW_BATCH */
+  bool tiled;                     /* tile operations are its own, on extents that are powers of 2 */
   bool one_module;                /* a process can load no second one */
   double module_seconds;          /* added to every limit on compiling */
   const char *const *environment; /* prefixes of the variables that steer its drivers, then NULL */

@@ -185,6 +185,8 @@ static bool settle(struct lw_worker *worker, const struct entry *entry, struct l
     ending = run_alone(worker, entry, in, &culprit);
   if (ending == LW_END_OK || ending == LW_END_STOPPED)
     return ending == LW_END_OK || lw_fail(error, 0, "stopped");
+  if (ending == LW_END_ABSENT)
+    return lw_fail(error, 0, "%s", lw_worker_log(worker));
   char *log = lw_format("%s", lw_worker_log(worker));
   bool healthy = lw_device_is_healthy(worker, error);
   if (healthy)
@@ -207,7 +209,8 @@ static bool run_single(struct lw_worker *worker, const struct entry *entry,
     ending = launch_drawn(worker, entry, 0);
   if (ending == LW_END_OK)
     return true;
-  if (ending != LW_END_TOO_BIG && (!entry->attempt->hasty || ending > LW_END_HUNG))
+  bool at_fault = ending == LW_END_REFUSED || ending == LW_END_CRASHED || ending == LW_END_HUNG;
+  if (ending != LW_END_TOO_BIG && !(entry->attempt->hasty && at_fault))
     return settle(worker, entry, error);
   blame(worker, entry, ending, lw_worker_log(worker), 0);
   return true;

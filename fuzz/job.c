@@ -191,9 +191,10 @@ static void run_batch(struct job *job, struct lw_range places) {
  * short campaign. There a module holds about a second's work. */
 static unsigned batch_size(const struct job *job) {
   const struct lw_device *device = job->campaign->device;
-  double fitting = job->kernel_seconds ? 1 / job->kernel_seconds : 1;
-  unsigned least = device->gpu ? LW_BATCH : LW_MAX(lw_stacks[device->stack]->module_kernels, 1);
-  return LW_MAX(least, (unsigned)LW_MIN(fitting, LW_BATCH));
+  unsigned size = device->gpu ? LW_BATCH : LW_MAX(lw_stacks[device->stack]->module_kernels, 1);
+  while (2 * size <= LW_BATCH && job->kernel_seconds && 2 * size * job->kernel_seconds < 1)
+    size *= 2;
+  return size;
 }
 
 /* Each of these three does one piece of work, or returns false if there is none. */

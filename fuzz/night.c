@@ -184,11 +184,14 @@ const struct lw_store_failure *lw_night_failure(const struct lw_night *night) {
 
 bool lw_summarise(const struct lw_campaign *campaign, struct lw_summary *summary) {
   *summary = (struct lw_summary){0};
+  uint64_t done =
+      campaign->plan.compile_only ? campaign->totals.attempts : campaign->totals.kernels;
   if (*campaign->trouble.text)
     summary->failure = campaign->trouble.text;
-  else if (!campaign->totals.kernels && lw_plan_places(&campaign->plan))
-    summary->failure = campaign->device->compile_only ? "it only compiles, so it ran no kernel"
-                                                      : "it ran no kernel";
+  else if (campaign->device->compile_only && !campaign->plan.compile_only)
+    summary->failure = "it only compiles, so it ran no kernel; --compile-only accepts that";
+  else if (!done && lw_plan_places(&campaign->plan))
+    summary->failure = "it ran no kernel";
   size_t count;
   return lw_store_campaigns(campaign->store, campaign->id, &summary->row, &count) && count == 1 &&
          lw_store_bugs(campaign->store, campaign->id, &summary->bugs, &summary->bug_count);

@@ -15,6 +15,7 @@ struct lw_plan {
   double seconds;    /* or 0 for no limit */
   bool only[LW_OPS]; /* all false allows all */
   bool skip[LW_OPS];
+  bool compile_only; /* to have run nothing is no failure */
   const char *label;
   const char *build_options;
 };

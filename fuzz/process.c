@@ -202,11 +202,10 @@ static enum lw_ending await(struct lw_process *process, double limit, double dea
 
 enum lw_ending lw_process_ask(struct lw_process *process, const struct lw_request *request,
                               double limit, double deadline, struct lw_reply *reply) {
-  static const enum lw_ending endings[] = {[LW_DRIVER_OK] = LW_END_OK,
-                                           [LW_DRIVER_REFUSED] = LW_END_REFUSED,
-                                           [LW_DRIVER_TOO_BIG] = LW_END_TOO_BIG,
-                                           [LW_DRIVER_FAULT] = LW_END_CRASHED,
-                                           [LW_DRIVER_BROKEN] = LW_END_BROKEN};
+  static const enum lw_ending endings[] = {
+      [LW_DRIVER_OK] = LW_END_OK,           [LW_DRIVER_REFUSED] = LW_END_REFUSED,
+      [LW_DRIVER_TOO_BIG] = LW_END_TOO_BIG, [LW_DRIVER_ABSENT] = LW_END_ABSENT,
+      [LW_DRIVER_FAULT] = LW_END_CRASHED,   [LW_DRIVER_BROKEN] = LW_END_BROKEN};
   *reply = (struct lw_reply){0};
   if (ftruncate(process->log, 0) != 0)
     return LW_END_BROKEN;

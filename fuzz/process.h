@@ -4,11 +4,12 @@
 
 #include "fuzz/serve.h"
 
-/* How a request ended. After any but the first three, the process is spent. */
+/* How a request ended. After any but the first four, the process is spent. */
 enum lw_ending {
   LW_END_OK,
   LW_END_REFUSED,
   LW_END_TOO_BIG,
+  LW_END_ABSENT,
   LW_END_CRASHED, /* it died of its own doing, or the driver reported a fault */
   LW_END_HUNG,
   LW_END_BROKEN,  /* the driver or the machine failed, and no kernel is to blame */

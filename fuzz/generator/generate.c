@@ -39,10 +39,11 @@ static struct lw_random stream(const struct lw_generator *generator, enum stream
 /* How many collective and memory steps to aim for. Some bugs only show in a tiny kernel. A CPU's
  * compiler must turn lanes into loops or vectors, in a time that grows much faster than the kernel.
  */
-static unsigned draw_quota(const struct lw_device *device, struct lw_random *random) {
+static unsigned draw_quota(const struct lw_repertoire *repertoire, struct lw_random *random) {
   static const unsigned ranges[][2] = {{1, 3}, {4, 7}, {8, 15}, {16, 34}};
   static const uint64_t weights[2][LW_COUNT(ranges)] = {{55, 36, 9, 0}, {12, 5, 7, 76}};
-  const unsigned *range = ranges[lw_weighted(random, weights[device->gpu], LW_COUNT(ranges))];
+  bool large = repertoire->device.gpu && !repertoire->tiled;
+  const unsigned *range = ranges[lw_weighted(random, weights[large], LW_COUNT(ranges))];
   return lw_between(random, range[0], range[1]);
 }
 
@@ -138,7 +139,7 @@ static bool draft(const struct lw_repertoire *repertoire, const struct lw_mix *m
   b.expected_width = lw_draw_launch(b.c, &repertoire->device, mix, random);
   b.lanes = lw_lanes(b.c);
   b.width = b.c->width ? b.c->width : repertoire->device.width;
-  b.quota = draw_quota(&repertoire->device, random);
+  b.quota = draw_quota(repertoire, random);
   generated->c = NULL;
   generated->recipes = NULL;
   bool good = lw_try_statement(&b, lw_add_body, b.quota) && complete(&b, input_key, generated);

@@ -6,6 +6,8 @@ static const unsigned family_weights[] = {
     [LW_FAMILY_FOLD] = 28, [LW_FAMILY_MEMORY] = 26, [LW_FAMILY_TILE] = 1,
 };
 
+enum { OWN_TILE_WEIGHT = 90 }; /* where tile operations are what a stack is for */
+
 static const unsigned statement_weights[LW_STATEMENTS] = {
     [LW_DO_OPERATION] = 100, [LW_DO_IF] = 18,       [LW_DO_SWITCH] = 3, [LW_DO_LOOP] = 6,
     [LW_DO_CALL] = 3,        [LW_DO_JUMP] = 20,     [LW_DO_EXIT] = 6,   [LW_DO_LEAVE] = 3,
@@ -64,6 +66,8 @@ static bool draw_ops(struct lw_mix *mix, const struct lw_repertoire *repertoire,
   struct sieve sieve = new_sieve(random, whole, 30);
   for (size_t family = 0; family < LW_COUNT(weights); family++)
     weights[family] = sift(sieve, 1000 * family_weights[family]);
+  if (repertoire->tiled)
+    weights[LW_FAMILY_TILE] = 1000 * OWN_TILE_WEIGHT;
   for (enum lw_op op = 0; op < LW_OPS; op++)
     members[lw_ops[op].family]++;
 
@@ -79,7 +83,8 @@ static bool draw_ops(struct lw_mix *mix, const struct lw_repertoire *repertoire,
     mix->omits[op] = !weight;
     mix->ops[op] =
         repertoire->wanted[op] && (!needs_subgroups || mix->with[LW_WITH_SUBGROUPS]) ? weight : 0;
-    some |= mix->ops[op] && family != LW_FAMILY_QUERY && family != LW_FAMILY_TILE;
+    some |= mix->ops[op] && family != LW_FAMILY_QUERY &&
+            (family != LW_FAMILY_TILE || repertoire->tiled);
   }
   return some;
 }
@@ -147,7 +152,7 @@ void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
   mix->statements[LW_DO_OPERATION] = statement_weights[LW_DO_OPERATION];
 
   draw_parts(mix, whole, &random);
-  if (repertoire->device.gpu && !whole && lw_chance(&random, DENSE_SHARE)) {
+  if (repertoire->device.gpu && !repertoire->tiled && !whole && lw_chance(&random, DENSE_SHARE)) {
     make_dense(mix, repertoire, &random);
     return;
   }

@@ -103,6 +103,8 @@ static void add_operation(struct lw_repertoire *repertoire, enum lw_op op) {
 void lw_repertoire_init(struct lw_repertoire *repertoire, const struct lw_device *device,
                         const bool *allowed, const bool *forbidden) {
   *repertoire = (struct lw_repertoire){.device = *device, .dialect = lw_dialect_of(device)};
+  repertoire->tiled = lw_stacks[device->stack]->tiled;
+  repertoire->device.gpu |= repertoire->tiled; /* one that only compiles does so for a GPU */
   for (enum lw_op op = 0; forbidden && op < LW_OPS; op++)
     repertoire->forbidden[op] = forbidden[op];
   for (enum lw_op op = 0; op < LW_OPS; op++) {

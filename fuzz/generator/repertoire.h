@@ -15,6 +15,7 @@ enum { LW_UNSEGMENTED = 2 * LW_MAX_WIDTH };
 struct lw_repertoire {
   struct lw_device device;
   const struct lw_dialect *dialect;
+  bool tiled;          /* as its stack is */
   bool wanted[LW_OPS]; /* to be tested for its own sake, and it has variants */
   bool forbidden[LW_OPS];
   struct lw_variant *variants[LW_OPS];
