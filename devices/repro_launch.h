@@ -18,7 +18,13 @@ struct launch {
   size_t out_bytes;
 };
 
-enum launch_status { LAUNCHED, LAUNCH_FAILED, NO_DEVICE };
+enum launch_status {
+  LAUNCHED,
+  BUILD_FAILED,  /* the compiler turned the source down */
+  LAUNCH_FAILED, /* any other error of the driver */
+  NO_DEVICE,
+  UNSUPPORTED, /* the device does not claim all that the kernel uses: a feature, a width, a size */
+};
 
 /* Prints the device and its driver, builds the source and runs its entry `k0`. Prints any error. */
 enum launch_status launch_kernel(const struct launch *launch);

@@ -36,11 +36,12 @@ struct folder {
   struct file {
     char *path;
     char *text;
-  } files[16];
+  } * files;
 };
 
 /* Takes over the text. A file with none is only a name that `make` will need. */
 static void add_file(struct folder *folder, const char *name, char *text) {
+  folder->files = lw_grow(folder->files, folder->count, sizeof *folder->files);
   folder->files[folder->count++] = (struct file){lw_format("%s/%s", folder->path, name), text};
 }
 
@@ -60,6 +61,8 @@ static struct lw_repro_checks add_program(struct folder *folder,
   add_copy(folder, "repro.h", repro_header);
   add_copy(folder, "launch.c", subject->stack->host_source);
   add_copy(folder, "repro_launch.h", launch_header);
+  for (const struct lw_host_file *file = subject->stack->host_files; file && file->name; file++)
+    add_copy(folder, file->name, file->text);
   if (checks.values)
     add_copy(folder, "check_values.c", values_source);
   if (checks.order)
@@ -189,6 +192,7 @@ enum lw_repro_status lw_write_repro(const struct lw_repro *repro, const char *pa
     free(folder.files[i].path);
     free(folder.files[i].text);
   }
+  free(folder.files);
   lw_layout_free(layout);
   lw_case_free(c);
   return status;

@@ -17,8 +17,12 @@ static void write_string(FILE *to, const char *text) {
 static void write_launch(FILE *to, const struct lw_repro_case *subject) {
   const struct lw_mismatch *mismatch = subject->mismatch;
   const struct lw_case *c = subject->c;
-  bool refused = mismatch->kind == LW_KIND_COMPILE || mismatch->kind == LW_KIND_CRASH;
-  fprintf(to, "const enum fault fault = %s;\n", refused ? "BUILD_OR_LAUNCH_FAILS" : "WRONG_RESULT");
+  static const char *const faults[LW_KINDS] = {[LW_KIND_WRONG] = "WRONG_RESULT",
+                                               [LW_KIND_CRASH] = "CRASH",
+                                               [LW_KIND_HANG] = "HANG",
+                                               [LW_KIND_COMPILE] = "REFUSAL",
+                                               [LW_KIND_UNPORTABLE] = "WRONG_RESULT"};
+  fprintf(to, "const enum fault fault = %s;\n", faults[mismatch->kind]);
   fprintf(to, "const char kernel_file[] = \"%s\";\n", subject->stack->kernel_file);
   fprintf(to, "const unsigned copies = %u;\n", LW_MAX(mismatch->trials, 1));
   fprintf(to, "const unsigned runs = %u;\n", lw_runs_needed(mismatch));

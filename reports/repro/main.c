@@ -56,10 +56,16 @@ static void run_kernel(struct launch *launch) {
     status = launch_kernel(launch);
   }
   alarm(0);
-  if (status == LAUNCH_FAILED && fault == BUILD_OR_LAUNCH_FAILS)
-    finish(1, "FAIL: the kernel did not build or run");
+  if (status == NO_DEVICE)
+    finish(2, "CANNOT RUN: there is no device");
+  if (status == UNSUPPORTED)
+    finish(2, "CANNOT RUN: the device lacks something that the kernel uses");
+  if (status == BUILD_FAILED && fault == REFUSAL)
+    finish(1, "FAIL: the kernel did not build");
+  if (status == LAUNCH_FAILED && (fault == REFUSAL || fault == CRASH))
+    finish(1, "FAIL: the driver gave an error");
   if (status != LAUNCHED)
-    finish(2, "CANNOT RUN: the device is missing, or lacks something that the kernel uses");
+    finish(2, "CANNOT RUN: the kernel is stopped by something other than the fault reported");
 }
 
 int main(void) {

@@ -21,7 +21,7 @@ enum answer { PASS, FAIL, NOT_APPLICABLE };
 /* Looks at one copy of the output, and prints what is amiss. */
 typedef enum answer check_function(const unsigned char *out);
 
-enum fault { WRONG_RESULT, BUILD_OR_LAUNCH_FAILS };
+enum fault { WRONG_RESULT, REFUSAL, CRASH, HANG };
 
 extern const enum fault fault;
 extern const char kernel_file[];

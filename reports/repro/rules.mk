@@ -3,11 +3,13 @@ CFLAGS ?= -O1 -g -Wall
 repro: $(SOURCES) repro.h repro_launch.h
 	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(SOURCES) $(LIBRARIES)
 
+-include stack.mk
+
 # Fails while the fault is there. DEVICE=NAME picks another device, TIME_LIMIT=SECONDS another limit.
 run: repro
 	./repro
 
 clean:
-	rm -f repro
+	rm -f repro $(PRODUCTS)
 
 .PHONY: run clean
