@@ -83,6 +83,14 @@ static bool reduce_one(struct options *options, int64_t id, int *status) {
   struct lw_mismatch mismatch;
   if (!lw_store_load(options->rerun.store, id, &mismatch))
     return false;
+  if (lw_is_users_kernel(&mismatch)) {
+    *status = lw_complain(LW_EXIT_USAGE,
+                          "%" PRId64 " is not reduced: it is a user's kernel, "
+                          "whose input `check` has already shrunk",
+                          id);
+    lw_mismatch_free(&mismatch);
+    return true;
+  }
   struct lw_error error;
   struct lw_worker *worker = lw_worker_for(&options->rerun, &mismatch, &error);
   lw_mismatch_free(&mismatch);

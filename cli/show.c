@@ -202,7 +202,7 @@ static void print_account(struct json_object *account, const struct lw_mismatch 
   struct json_object *bug = json_object_object_get(account, "summary");
   fill("Bug {id}: {title}\n", bug);
   print_facts(bug_facts, bug);
-  if (!has(bug, "reduced"))
+  if (!has(bug, "reduced") && !lw_is_users_kernel(m))
     fill("  Cause         not yet known; 'lanewise reduce {id}' looks for it\n", bug);
   fill("\nMismatch {id}: {kind}\n", account);
   print_facts(mismatch_facts, account);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *const lw_kind_names[LW_KINDS] = {"wrong", "crash", "hang", "compile", "unportable"};
 
@@ -12,6 +13,11 @@ void lw_identity_free(struct lw_identity *identity) {
   for (size_t i = 0; i < LW_COUNT(owned); i++)
     free(owned[i]);
   *identity = (struct lw_identity){0};
+}
+
+bool lw_is_users_kernel(const struct lw_mismatch *mismatch) {
+  return mismatch->signature &&
+         strncmp(mismatch->signature, LW_CHECK_PREFIX, strlen(LW_CHECK_PREFIX)) == 0;
 }
 
 void lw_mismatch_free(struct lw_mismatch *mismatch) {
@@ -26,6 +32,7 @@ void lw_mismatch_free(struct lw_mismatch *mismatch) {
                    m->signature,
                    m->cause,
                    m->title,
+                   m->variant,
                    m->case_text,
                    m->source,
                    m->options,

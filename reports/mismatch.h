@@ -69,6 +69,9 @@ struct lw_mismatch {
    * store gives back those of the bug that the mismatch now belongs to. */
   char *cause;
   char *title;
+  /* Of a reduced case: a finer key, of the step that shows the fault and all that the case needs.
+   * Bugs were once named by it, so its id stays a former id of the bug. It is not given back. */
+  char *variant;
 
   char *case_text; /* with the failing inputs */
   char *source;    /* a module that holds it alone */
@@ -100,6 +103,12 @@ struct lw_mismatch {
   enum lw_survival survival;
   double seconds; /* that its reduction took */
 };
+
+/* Starts the signature and the cause of a mismatch whose source is a user's own kernel. Its case
+ * only says what that kernel should compute. */
+#define LW_CHECK_PREFIX "check: "
+
+bool lw_is_users_kernel(const struct lw_mismatch *mismatch);
 
 /* Releases what it points to, and zeroes it. */
 void lw_mismatch_free(struct lw_mismatch *mismatch);
