@@ -48,6 +48,7 @@ struct lw_form {
   struct lw_type type;
   enum lw_storage storage; /* of the array that it accesses */
   unsigned segment;
+  bool built_in;  /* one that is made of other operations will not do */
   bool divergent; /* part of a subgroup may run it without the rest */
 };
 
