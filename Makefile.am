@@ -14,15 +14,15 @@ libreference_la_SOURCES = \
 	oracle/observation.c oracle/observation.h oracle/observation_case.c \
 	oracle/observation_case.h oracle/observation_fields.c oracle/observation_fields.h \
 	oracle/serial.c oracle/serial.h oracle/story.c \
-	sim/analyse.c sim/analyse.h sim/arithmetic.c sim/base.c sim/base.h sim/case.c sim/case.h \
-	sim/check_step.c sim/choice.h sim/dialect.c sim/dialect.h sim/execute.h sim/fold.c \
+	sim/analyse.c sim/analyse.h sim/base.c sim/base.h sim/case.c sim/case.h \
+	sim/check_step.c sim/choice.h sim/dialect.c sim/dialect.h sim/execute.h \
 	sim/hint.c sim/hint.h sim/instrument.c sim/instrument.h sim/layout.c sim/layout.h \
 	sim/lower.c sim/machine.c sim/machine.h sim/mapping.c sim/mapping.h sim/memory.c \
-	sim/memory.h sim/move.c sim/op.c sim/op.h sim/ops.def sim/order.c sim/order.h sim/place.c \
-	sim/real.h sim/recording.c sim/recording.h sim/registers.c sim/registers.h sim/require.c \
+	sim/memory.h sim/op.c sim/op.h sim/ops.def sim/order.c sim/order.h \
+	sim/real.h sim/recording.c sim/recording.h sim/registers.c sim/registers.h \
 	sim/rounding.c sim/rules.c sim/rules.def sim/rules.h sim/settle.c sim/simulate.c \
 	sim/simulate.h sim/snapshot.c sim/terms.c sim/text.h sim/tile.c sim/tile.h sim/trials.c \
-	sim/trials.h sim/type.c sim/type.h sim/validate.c sim/vote.c \
+	sim/trials.h sim/type.c sim/type.h sim/validate.c \
 	sim/text/cursor.c sim/text/cursor.h sim/text/data.c sim/text/names.c sim/text/parse.c \
 	sim/text/parser.h sim/text/print.c sim/text/scalar.c sim/text/step.c
 libreference_la_LIBADD = $(JSON_LIBS) -lm
@@ -164,7 +164,7 @@ CLEANFILES += library-example library-example.c library-example.out
 # `make fuzz-parser` needs clang with libFuzzer. It keeps what it learns in parser-corpus/.
 FUZZ_SECONDS = 600
 parser-fuzzer: tests/fuzzers/parser.c $(filter sim/%,$(libreference_la_SOURCES))
-	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(AM_CPPFLAGS) \
+	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -DLW_PORTABLE $(AM_CPPFLAGS) \
 		-o $@ $(filter %.c,$^) -lm
 fuzz-parser: parser-fuzzer
 	$(MKDIR_P) parser-corpus
