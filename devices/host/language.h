@@ -27,7 +27,7 @@
       "reinterpret_cast requires static_assert static_cast template this thread_local throw try "  \
       "typeid typename using virtual wchar_t xor xor_eq char schar uchar ushort uint ulong errno " \
       "stdin stdout stderr math_errhandling sched_priority ",                                      \
-  .reserved_prefixes = "char8_ char16_ char32_ co_ omp_ kmp_ sa_ si_ sigev_",                      \
+  .reserved_prefixes = "char8_ char16_ char32_ co_ omp_ kmp_ sa_ si_ sigev_ sub_group_",           \
   .features = lw_cpp_features
 /* clang-format on */
 

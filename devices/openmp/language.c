@@ -2,6 +2,8 @@
 #include "devices/host/language.h"
 #include "devices/openmp/openmp.h"
 
+#include <stdlib.h>
+
 #define GROUP .scope = LW_SCOPE_GROUP
 #define EXPLICIT .spelling = LW_SPELL_EXPLICIT
 
