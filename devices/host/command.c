@@ -104,7 +104,7 @@ static void drain(int file, FILE *to) {
   close(file);
 }
 
-enum lw_driver_status lw_command_run(const struct lw_command *command, FILE *output, FILE *log) {
+enum lw_driver_status lw_run_program(const struct lw_command *command, FILE *output, FILE *log) {
   int said = memfd_create("output", MFD_CLOEXEC);
   int logged = memfd_create("log", MFD_CLOEXEC);
   int status = said < 0 || logged < 0 ? -1 : spawn_and_wait(command, said, logged);

@@ -25,6 +25,6 @@ char *lw_find_program(const char *variable, const char *names, struct lw_error *
 /* Runs the command to its end. Its standard output goes to `output` and its standard error to
  * `log`, which may be one stream. It is REFUSED if it failed, FAULT if it crashed, and BROKEN if it
  * could not start or was killed. */
-enum lw_driver_status lw_command_run(const struct lw_command *command, FILE *output, FILE *log);
+enum lw_driver_status lw_run_program(const struct lw_command *command, FILE *output, FILE *log);
 
 #endif

@@ -46,7 +46,7 @@ enum lw_driver_status lw_object_build(const struct lw_command *compiler, const c
   char *words;
   size_t size;
   FILE *said = lw_open_text(&words, &size);
-  enum lw_driver_status status = lw_command_run(&command, said, said);
+  enum lw_driver_status status = lw_run_program(&command, said, said);
   if (status == LW_DRIVER_OK && object && !(*object = dlopen(path, RTLD_NOW | RTLD_LOCAL))) {
     fprintf(said, "%s\n", dlerror());
     status = LW_DRIVER_REFUSED;

@@ -16,7 +16,7 @@ char *lw_ask_program(const char *program, const char *argument, struct lw_error 
   size_t answer_size, complaint_size;
   FILE *output = lw_open_text(&answer, &answer_size);
   FILE *log = lw_open_text(&complaint, &complaint_size);
-  bool answered = lw_command_run(&command, output, log) == LW_DRIVER_OK;
+  bool answered = lw_run_program(&command, output, log) == LW_DRIVER_OK;
   fclose(output);
   fclose(log);
   if (!answered) {
