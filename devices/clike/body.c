@@ -288,7 +288,7 @@ static enum lw_storage widest_storage(const struct lw_case *c) {
   return widest;
 }
 
-void lw_print_step(struct lw_printer *printer, size_t index) {
+void lw_print_statement(struct lw_printer *printer, size_t index) {
   static void (*const constructs[LW_OPS])(struct lw_printer *, size_t) = {
       [LW_OP_IF] = print_if,
       [LW_OP_SWITCH] = print_switch,
@@ -314,5 +314,5 @@ void lw_print_steps(struct lw_printer *printer, size_t first, size_t end) {
     printer->module->language->print_steps(printer, first, end);
   else
     for (size_t i = first; i < end; i = (lw_has(steps[i].op, LW_OPENS) ? steps[i].end : i) + 1)
-      lw_print_step(printer, i);
+      lw_print_statement(printer, i);
 }

@@ -44,7 +44,7 @@ const char *lw_operand_text(struct lw_printer *printer, struct lw_operand operan
 void lw_print_operation(struct lw_printer *printer, const struct lw_step *step);
 
 /* Prints any step, or the whole construct that it opens. */
-void lw_print_step(struct lw_printer *printer, size_t index);
+void lw_print_statement(struct lw_printer *printer, size_t index);
 
 /* Prints, indented, the block or arm that a step opens. */
 void lw_print_arm(struct lw_printer *printer, size_t opener);
