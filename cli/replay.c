@@ -3,6 +3,7 @@
 #include "cli/rerun.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum { KEY_BISECT = 0x100 };
 
@@ -20,7 +21,6 @@ static error_t parse(int key, char *text, struct argp_state *state) {
   if (key != KEY_BISECT)
     return lw_parse_rerun(key, state);
   ((struct options *)state->input)->bisect = true;
-  argp_err_exit_status = BISECT_ABORT;
   return 0;
 }
 
@@ -103,6 +103,9 @@ int lw_command_replay(int argc, char **argv) {
       "if any could not be tried.",
       .children = lw_rerun_children};
   struct options options = {0};
+  for (int i = 1; i < argc; i++) /* bad usage may come before the option */
+    if (strlen(argv[i]) > 2 && strncmp(argv[i], "--bisect", strlen(argv[i])) == 0)
+      argp_err_exit_status = BISECT_ABORT;
   struct lw_common common = lw_parse_options(&argp, LW_WITH_DATABASE, argc, argv, &options);
   options.json = common.json;
   int status = lw_start_rerun(&options.rerun, common.database,

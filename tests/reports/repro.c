@@ -35,6 +35,7 @@ START_TEST(bisecting_writes_nothing) {
   assert_status(shell("lanewise replay --bisect 1"), 125);
   assert_status(shell("lanewise replay 1"), 3);
   assert_status(shell("lanewise replay --bisect 9"), 128);
+  assert_status(shell("lanewise replay --no-such-option --bisect 1"), 128);
   assert_status(shell("cmp lanewise.db before.db"), 0);
 }
 END_TEST
@@ -65,6 +66,19 @@ START_TEST(other_subgroups_are_no_failure) {
   assert_status(shell("lanewise repro %ld --out out", id), 0);
   use_driver(POCL_7); /* which makes one subgroup of them */
   assert_run("NOT APPLICABLE", true);
+}
+END_TEST
+
+START_TEST(a_missing_feature_is_not_the_fault) {
+  use_faulty_driver(INTEL_CPU, "refuse=reduce_mul");
+  long id = store_failure("group 4\nin x : u32 = 1..4\ny = reduce.mul x\nobserve y\n");
+  assert_status(shell("lanewise repro %ld --out out && make -sC out && cd out && ./repro", id), 1);
+  assert_status(shell("cd out && OPENCL_FAULTS= ./repro"), 0);
+  assert_status(shell("cd out && sed -i s/REFUSAL/CRASH/ data.c && make -s && ./repro"), 2);
+  use_driver(POCL_7);
+  const struct ran *ran = shell("cd out && sed -i s/CRASH/REFUSAL/ data.c && make -s && ./repro");
+  assert_status(ran, 2);
+  assert_contains(ran->err, "does not claim cl_khr_subgroup_non_uniform_arithmetic");
 }
 END_TEST
 
@@ -138,6 +152,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_flaky_fault_gets_more_runs);
   tcase_add_test(tests, a_reproducer_passes_at_another_width);
   tcase_add_test(tests, other_subgroups_are_no_failure);
+  tcase_add_test(tests, a_missing_feature_is_not_the_fault);
   tcase_add_test(tests, atomics_may_take_any_order);
   tcase_add_test(tests, a_hang_meets_the_time_limit);
   tcase_add_test(tests, hostile_text_stays_text);
