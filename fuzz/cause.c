@@ -89,8 +89,7 @@ unsigned lw_step_conditions(const struct lw_case *c, const struct lw_symptom *sy
               LW_IF_DIVERGENT);
 }
 
-/* The set without the conditions that come with others in it, and so tell no two causes apart. */
-static unsigned essential(unsigned set) {
+unsigned lw_essential(unsigned set) {
   if (set & (LW_BIT(LW_IF_DIVERGENT) | LW_BIT(LW_IF_EXIT)))
     set &= ~LW_BIT(LW_IF_BRANCH);
   if (set & (LW_BIT(LW_IF_SHORT) | LW_BIT(LW_IF_ROWS)))
@@ -126,6 +125,8 @@ static struct subject subject_of(const struct lw_cause *cause) {
                   0, false);
   struct lw_step step = *blamed;
   bool group = step.scope == LW_SCOPE_GROUP;
+  if (cause->reach == LW_REACHES_FLOW)
+    return called("control flow", 0, false);
   if (cause->reach == LW_REACHES_SCOPE)
     return called(group ? "work-group collectives" : "subgroup operations", 0, true);
   if (cause->reach == LW_REACHES_FAMILY)
@@ -161,6 +162,10 @@ static void write_types(FILE *to, unsigned scalars) {
   }
 }
 
+static struct lw_word name_of_other(const struct lw_cause *cause) {
+  return lw_step_name(&(struct lw_step){.op = cause->beside->op, .scope = cause->beside->scope});
+}
+
 static char *title_of(const struct lw_cause *cause) {
   struct subject subject = subject_of(cause);
   char *title;
@@ -171,19 +176,25 @@ static char *title_of(const struct lw_cause *cause) {
   fprintf(to, " %s%s", verb_of(&cause->symptom, subject.plural),
           stops_compiler(&cause->symptom) ? " the compiler" : "");
   const char *before = " ";
+  unsigned needs =
+      lw_essential(cause->conditions | cause->telling | when(cause->beside, LW_IF_CHAIN));
   for (enum lw_condition condition = 0; condition < LW_CONDITIONS; condition++) {
-    if (!(essential(cause->conditions) & LW_BIT(condition)))
+    if (!(needs & LW_BIT(condition)))
       continue;
     fputs(before, to);
     before = ", ";
     if (condition == LW_IF_SPELLING)
       fprintf(to, "in its %s form",
               lw_spelling_name(blamed_step(cause->c, &cause->symptom)->spelling));
+    else if (condition == LW_IF_CHAIN && cause->beside)
+      fprintf(to, "beside %s", name_of_other(cause).text);
     else if (condition == LW_IF_LEVEL)
       fprintf(to, "at optimisation level %d", cause->c->optimise);
     else
       fputs(conditions[condition].words, to);
   }
+  if (cause->follows_size && cause->symptom.op != LW_OP_SUBGROUP_SIZE)
+    fputs(", where subgroup_size is wrong", to);
   fclose(to);
   return title;
 }
@@ -196,19 +207,32 @@ static enum lw_scalar key_scalar(const struct lw_cause *cause, enum lw_scalar sc
 }
 
 /* Of the types that fail it names only the plainest, which is the same from whichever one began. */
-static char *key_of(const struct lw_cause *cause) {
-  char *key;
-  size_t size;
-  FILE *to = lw_open_text(&key, &size);
-  fprintf(to, "%s%s", subject_of(cause).name, stops_compiler(&cause->symptom) ? " +compiling" : "");
+static void write_key_type(FILE *to, const struct lw_cause *cause) {
   for (size_t i = 0; i < LW_SCALARS; i++) {
     if (lw_is(lw_plainest[i], cause->scalars)) {
       fprintf(to, " %s", lw_scalar_name(key_scalar(cause, lw_plainest[i])));
-      break;
+      return;
     }
   }
+}
+
+char *lw_cause_key(const struct lw_cause *cause) {
+  if (cause->symptom.aspect == LW_EVENNESS)
+    return lw_format("uneven subgroups");
+  if (cause->follows_size)
+    return lw_format("%s", lw_ops[LW_OP_SUBGROUP_SIZE].name);
+  char *key;
+  size_t size;
+  FILE *to = lw_open_text(&key, &size);
+  if (cause->beside)
+    fprintf(to, "beside %s", name_of_other(cause).text);
+  else
+    fputs(subject_of(cause).name, to);
+  fputs(stops_compiler(&cause->symptom) ? " +compiling" : "", to);
+  if (!cause->beside)
+    write_key_type(to, cause);
   for (enum lw_condition condition = 0; condition < LW_CONDITIONS; condition++)
-    if (essential(cause->conditions) & LW_BIT(condition))
+    if (cause->telling & LW_BIT(condition))
       fprintf(to, " +%s", conditions[condition].key);
   fclose(to);
   return key;
@@ -221,7 +245,7 @@ static void set_text(char **field, char *text) {
 
 void lw_name_cause(const struct lw_cause *cause, struct lw_mismatch *mismatch) {
   bool uneven = cause->symptom.aspect == LW_EVENNESS;
-  set_text(&mismatch->cause, uneven ? lw_format("uneven subgroups") : key_of(cause));
+  set_text(&mismatch->cause, lw_cause_key(cause));
   set_text(&mismatch->title,
            uneven ? lw_format("a subgroup other than the last is short") : title_of(cause));
 }
@@ -262,7 +286,7 @@ void lw_guess_cause(const struct lw_case *c, const struct lw_dialect *dialect,
   unsigned width = symptom->mapping.width;
   unsigned divergent = lw_step_conditions(c, symptom) & LW_BIT(LW_IF_DIVERGENT);
   unsigned is_short = lw_case_conditions(c, dialect, width) & LW_BIT(LW_IF_SHORT);
-  struct lw_cause guess = {c, *symptom, .conditions = divergent ? divergent : is_short};
+  struct lw_cause guess = {c, *symptom, .telling = divergent ? divergent : is_short};
   lw_name_cause(&guess, mismatch);
   if (symptom->aspect == LW_EVENNESS)
     return set_text(&mismatch->signature, lw_format(LW_UNEVEN_SIGNATURE));

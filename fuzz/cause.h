@@ -38,8 +38,8 @@ unsigned lw_case_conditions(const struct lw_case *c, const struct lw_dialect *di
 /* The set of those that hold of the step blamed. */
 unsigned lw_step_conditions(const struct lw_case *c, const struct lw_symptom *symptom);
 
-/* How far a fault reaches beyond the step blamed. */
-enum lw_reach { LW_REACHES_OPERATION, LW_REACHES_FAMILY, LW_REACHES_SCOPE };
+/* How far a fault reaches beyond the step blamed: at the last, to code with no built-in. */
+enum lw_reach { LW_REACHES_OPERATION, LW_REACHES_FAMILY, LW_REACHES_SCOPE, LW_REACHES_FLOW };
 
 /* Lane masks and ballot queries count as one family. */
 static inline bool lw_works_on_masks(enum lw_op op) {
@@ -50,14 +50,26 @@ static inline bool lw_works_on_masks(enum lw_op op) {
 struct lw_cause {
   const struct lw_case *c;
   struct lw_symptom symptom;
-  unsigned conditions;
+  unsigned conditions; /* all that the case needs, which the title names */
+  unsigned telling;    /* those that tell it from other faults, which the key names */
   enum lw_reach reach;
-  enum lw_fn fn;    /* the first of its kin that fails; none if the function does not matter */
-  unsigned scalars; /* the set that fails; empty if the type does not matter */
+  enum lw_fn fn;       /* the first of its kin that fails; none if the function does not matter */
+  unsigned scalars;    /* the set that fails; empty if the type does not matter */
+  bool strangers_fail; /* as most operations of other families do in the place of the step blamed */
+
+  /* Where the step blamed only shows the fault, the key names one of these instead. */
+  const struct lw_step *beside;
+  bool follows_size; /* subgroup_size is wrong in the same launch */
 };
 
 /* The scalars, from the plainest to the most unusual, and then LW_MASK. */
 extern const enum lw_scalar lw_plainest[LW_SCALARS];
+
+/* The set without the conditions that come with others in it. */
+unsigned lw_essential(unsigned conditions);
+
+/* The caller frees it. */
+char *lw_cause_key(const struct lw_cause *cause);
 
 /* Sets the mismatch's cause and title from what a reduced case needs. */
 void lw_name_cause(const struct lw_cause *cause, struct lw_mismatch *mismatch);

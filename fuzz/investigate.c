@@ -4,6 +4,7 @@
 #include "fuzz/confirm.h"
 #include "fuzz/reduce/narrow.h"
 #include "fuzz/reduce/reduce.h"
+#include "fuzz/reduce/root.h"
 #include "reports/evidence.h"
 
 #include <stdlib.h>
@@ -139,16 +140,24 @@ static bool is_outdone(const struct inquiry *inquiry, const struct lw_mismatch *
   return outdone;
 }
 
+static bool find_cause(const struct inquiry *inquiry, struct lw_narrowing *narrowing,
+                       struct lw_mismatch *reduced) {
+  struct lw_cause cause;
+  if (!lw_narrow_cause(inquiry->worker, &inquiry->specimen, inquiry->trials, narrowing, &cause))
+    return false;
+  reduced->variant = lw_cause_key(&cause);
+  if (!lw_find_root(inquiry->worker, &inquiry->specimen, inquiry->trials, &cause))
+    return false;
+  lw_name_cause(&cause, reduced);
+  return true;
+}
+
 /* What a case needs is known only once it will shrink no further and its neighbours have been
  * tried. Short of that, it stays in the bug that it was in. */
 static bool narrow_and_store(struct inquiry *inquiry, bool minimal, struct lw_mismatch *reduced) {
   struct lw_store *store = inquiry->investigation->store;
   struct lw_narrowing narrowing = {0};
-  struct lw_cause cause;
-  if (minimal &&
-      lw_narrow_cause(inquiry->worker, &inquiry->specimen, inquiry->trials, &narrowing, &cause)) {
-    lw_name_cause(&cause, reduced);
-  } else {
+  if (!minimal || !find_cause(inquiry, &narrowing, reduced)) {
     free(reduced->cause);
     reduced->cause = NULL;
   }
@@ -179,6 +188,23 @@ static enum lw_progress_made confirm(struct inquiry *inquiry, struct lw_mismatch
   return reduced->case_text && !reduced->runs ? LW_REDUCED : LW_OUT_OF_TIME;
 }
 
+/* A fault that is made of leftover memory may shrink, and then not show in a fresh process. There
+ * is no case to store, but what it needed can still explain it. */
+static bool group_unconfirmed(const struct inquiry *inquiry) {
+  const struct lw_specimen *specimen = &inquiry->specimen;
+  struct lw_cause cause = {specimen->c, specimen->symptom,
+                           .conditions = lw_specimen_conditions(inquiry->device, specimen)};
+  if (!lw_follows_size(inquiry->worker, specimen, &cause))
+    return true;
+  struct lw_mismatch like = {.kind = specimen->symptom.kind,
+                             .op = lw_format("%s", lw_ops[specimen->symptom.op].name)};
+  lw_name_cause(&cause, &like);
+  bool stored =
+      lw_store_regroup(inquiry->investigation->store, inquiry->original.id, &like, &like.bug);
+  lw_mismatch_free(&like);
+  return stored;
+}
+
 static enum lw_progress_made inquire(struct inquiry *inquiry, const struct lw_case *c,
                                      struct lw_mismatch *reduced, struct lw_error *error) {
   struct lw_worker *worker = inquiry->worker;
@@ -194,6 +220,8 @@ static enum lw_progress_made inquire(struct inquiry *inquiry, const struct lw_ca
   lw_worker_set_deadline(worker, deadline);
   lw_worker_set_timeout(worker, timeout);
   progress = confirm(inquiry, reduced);
+  if (progress == LW_NOT_REPRODUCED && !group_unconfirmed(inquiry))
+    return LW_STORE_FAILED;
   if (progress != LW_REDUCED)
     return progress;
   lw_worker_set_timeout(worker, brief);

@@ -27,7 +27,7 @@ struct lw_bug_id lw_record_bug(struct lw_store *store, int64_t campaign,
   const struct lw_field *fields =
       LW_FIELDS(LW_LOCAL(campaign), LW_LOCAL(bug), LW_LOCAL(cause), LW_LOCAL(family), LW_LOCAL(key),
                 LW_LOCAL(reduced), LW_NAMED(like, kind, lw_kind_names), LW_MEMBER(like, op),
-                LW_MEMBER(like, title));
+                LW_MEMBER(like, title), LW_MEMBER(like, case_text));
   lw_sql_run(store, "bug_key", fields);
   if (key)
     snprintf(bug.text, sizeof bug.text, "B%010" PRIx64, XXH64(key, strlen(key), 0) >> 24);

@@ -1,6 +1,9 @@
 /* Which cases may reach a device: those that it can take, and that are defined on it. */
 #include "fuzz/reduce/admit.h"
 
+#include "fuzz/reduce/edit.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 unsigned lw_likely_width(const struct lw_device *device, const struct lw_case *c,
@@ -58,4 +61,29 @@ bool lw_is_defined(const struct lw_device *device, const struct lw_case *c,
     if ((device->required_widths & width) && width != likely && !defined_at(c, dialect, width))
       return false;
   return defined_at(c, dialect, likely);
+}
+
+bool lw_is_named_in(const struct lw_device *device, struct lw_case *c, const char *words) {
+  if (!lw_finish_case(device, c))
+    return false;
+  char *source = lw_emit_case(device, c);
+  bool named = false;
+  char *rest = source;
+  for (const char *name; !named && (name = strsep(&rest, " \n(),;=!&|*"));) {
+    const char *found = strchr(name, '_') ? strstr(words, name) : NULL;
+    named = found && strchr(" ", found[strlen(name)]); /* the driver may have added a prefix */
+  }
+  free(source);
+  return named;
+}
+
+bool lw_is_named(const struct lw_device *device, const struct lw_specimen *specimen, size_t step) {
+  if (!strchr(specimen->symptom.words, '_') || !lw_is_built_in(specimen->c->steps[step].op))
+    return false;
+  struct lw_specimen blamed = *specimen;
+  blamed.symptom.blamed = step;
+  struct lw_case *c = lw_isolated(&blamed, specimen->c->steps[step].flow == LW_VARYING);
+  bool named = lw_is_named_in(device, c, specimen->symptom.words);
+  lw_case_free(c);
+  return named;
 }

@@ -17,4 +17,11 @@ bool lw_finish_case(const struct lw_device *device, struct lw_case *c);
 bool lw_is_defined(const struct lw_device *device, const struct lw_case *c,
                    const struct lw_specimen *like);
 
+/* Finishes the case, and says whether its source has one of the long names in a driver's complaint.
+ */
+bool lw_is_named_in(const struct lw_device *device, struct lw_case *c, const char *words);
+
+/* Whether the specimen's complaint names the built-in of this step. */
+bool lw_is_named(const struct lw_device *device, const struct lw_specimen *specimen, size_t step);
+
 #endif

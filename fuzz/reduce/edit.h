@@ -17,6 +17,13 @@ struct lw_case *lw_isolated(const struct lw_specimen *specimen, bool masked);
  * type as it takes. */
 struct lw_case *lw_with_operation(const struct lw_specimen *specimen, enum lw_op op);
 
+/* The case with the plainest form of another operation in the place of any built-in. Its result is
+ * converted for the steps that read the old one's, or observed if that had none. */
+struct lw_case *lw_substituted(const struct lw_specimen *specimen, size_t index, enum lw_op op);
+
+/* A case that only observes subgroup_size. */
+struct lw_case *lw_size_query(const unsigned shape[3], unsigned width);
+
 /* Adds an input that is true in the lanes that ran a step of the specimen. */
 lw_ref lw_add_mask(struct lw_case *c, const struct lw_specimen *specimen, size_t step);
 

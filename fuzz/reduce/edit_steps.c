@@ -3,6 +3,7 @@
 #include "sim/instrument.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Adds an input that holds a variable's traced values. */
 static lw_ref add_frozen(struct lw_case *c, const struct lw_specimen *specimen, lw_ref ref) {
@@ -192,9 +193,9 @@ static lw_ref add_counting_input(struct lw_case *c, struct lw_type type) {
   return lw_add_variable(c, input);
 }
 
-struct lw_case *lw_with_operation(const struct lw_specimen *specimen, enum lw_op op) {
-  struct lw_case *c = lw_case_copy(specimen->c);
-  struct lw_step old = c->steps[specimen->symptom.blamed];
+/* A step of another operation, on as like a type as it takes. */
+static struct lw_step step_like(struct lw_case *c, const struct lw_specimen *specimen,
+                                struct lw_step old, enum lw_op op) {
   struct lw_step step = {.op = op, .scope = lw_default_scope(op), .result = old.result};
   if (old.scope == LW_SCOPE_GROUP)
     step.scope = old.scope;
@@ -215,7 +216,41 @@ struct lw_case *lw_with_operation(const struct lw_specimen *specimen, enum lw_op
     else
       step.operand[k] = lw_use(add_counting_input(c, type));
   }
+  return step;
+}
+
+struct lw_case *lw_with_operation(const struct lw_specimen *specimen, enum lw_op op) {
+  struct lw_case *c = lw_case_copy(specimen->c);
+  struct lw_step step = step_like(c, specimen, c->steps[specimen->symptom.blamed], op);
   c->variables[step.result].type = lw_result_type(c, &step);
   c->steps[specimen->symptom.blamed] = step;
+  return c;
+}
+
+struct lw_case *lw_substituted(const struct lw_specimen *specimen, size_t index, enum lw_op op) {
+  struct lw_case *c = lw_case_copy(specimen->c);
+  const struct lw_step *old = &specimen->c->steps[index];
+  struct lw_step bare = {.type = old->type,
+                         .operand = {old->operand[old->op == LW_OP_ATOMIC ? 2 : 0]}};
+  struct lw_step step = step_like(c, specimen, bare, op);
+  struct lw_type type = lw_result_type(c, &step), wanted = c->variables[old->result].type;
+  step.result = lw_add_private(c, "other", type);
+  c->steps[index] = step;
+  struct lw_step use = {.op = old->result ? LW_OP_COPY : LW_OP_OBSERVE,
+                        .result = old->result,
+                        .operand = {lw_use(step.result)}};
+  if (old->result && !lw_same_type(type, wanted)) {
+    use.op = LW_OP_CONVERT;
+    use.wanted = wanted;
+  }
+  lw_insert_step(c, index + 1, use);
+  return c;
+}
+
+struct lw_case *lw_size_query(const unsigned shape[3], unsigned width) {
+  struct lw_case *c = lw_case_new();
+  memcpy(c->shape, shape, sizeof c->shape);
+  c->width = width;
+  add_observed(c, "size", (struct lw_step){.op = LW_OP_SUBGROUP_SIZE});
   return c;
 }

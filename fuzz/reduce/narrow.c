@@ -234,13 +234,25 @@ static void blame_the_collective(struct lw_specimen *specimen) {
   }
 }
 
+/* The blame for a crash or a refusal is a guess, unless the driver names a built-in. */
+static void blame_the_named(const struct lw_device *device, struct lw_specimen *specimen) {
+  for (size_t i = 0; i < specimen->c->step_count; i++) {
+    if (lw_is_named(device, specimen, i)) {
+      specimen->symptom.blamed = i;
+      specimen->symptom.op = specimen->c->steps[i].op;
+    }
+  }
+}
+
 bool lw_narrow_cause(struct lw_worker *worker, const struct lw_specimen *reduced, size_t trials,
                      struct lw_narrowing *narrowing, struct lw_cause *cause) {
   struct lw_specimen specimen = *reduced;
   blame_the_collective(&specimen);
+  blame_the_named(lw_worker_device(worker), &specimen);
   *cause =
       (struct lw_cause){specimen.c, specimen.symptom,
                         .conditions = lw_specimen_conditions(lw_worker_device(worker), &specimen)};
+  cause->telling = lw_essential(cause->conditions);
   if (specimen.symptom.blamed == specimen.c->step_count)
     return true;
   const struct lw_step *step = &specimen.c->steps[specimen.symptom.blamed];
@@ -254,7 +266,8 @@ bool lw_narrow_cause(struct lw_worker *worker, const struct lw_specimen *reduced
     cause->fn = first_of_kin(step->fn, survey.failing_fns);
   if (most_fail(&survey, RELATIVE))
     cause->reach = LW_REACHES_FAMILY;
-  if (most_fail(&survey, STRANGER) && survey.failed[STRANGER] > 1)
+  cause->strangers_fail = most_fail(&survey, STRANGER);
+  if (cause->strangers_fail && survey.failed[STRANGER] > 1)
     cause->reach = LW_REACHES_SCOPE;
   if (survey.tried[TYPE] && !most_fail(&survey, TYPE))
     cause->scalars = survey.failing_scalars | LW_BIT(step->type.scalar);

@@ -14,26 +14,11 @@ static void offer_without(const struct lw_round *round, bool *doomed) {
   memset(doomed, 0, round->best->c->step_count);
 }
 
-/* Whether the case's source has one of the long names in a driver's complaint. */
-static bool is_named_in(const struct lw_device *device, struct lw_case *c, const char *words) {
-  if (!lw_finish_case(device, c))
-    return false;
-  char *source = lw_emit_case(device, c);
-  bool named = false;
-  char *rest = source;
-  for (const char *name; !named && (name = strsep(&rest, " \n(),;=!&|*"));) {
-    const char *found = strchr(name, '_') ? strstr(words, name) : NULL;
-    named = found && strchr(" ", found[strlen(name)]); /* the driver may have added a prefix */
-  }
-  free(source);
-  return named;
-}
-
 static void offer_alone(const struct lw_round *round, size_t step, bool masked, const char *words) {
   struct lw_specimen specimen = *round->best;
   specimen.symptom.blamed = step;
   struct lw_case *c = lw_round_is_over(round) ? NULL : lw_isolated(&specimen, masked);
-  if (!c || (words && !is_named_in(round->device, c, words)))
+  if (!c || (words && !lw_is_named_in(round->device, c, words)))
     return lw_case_free(c);
   unsigned usual = lw_dialect_of(round->device)->width;
   struct lw_case *single = lw_one_group(c, specimen.symptom.group);
@@ -82,7 +67,7 @@ void lw_swap_operation(const struct lw_round *round) {
     if (!lw_is_built_in(op) || op == LW_OP_ATOMIC)
       continue;
     struct lw_case *c = lw_with_operation(best, op);
-    if (is_named_in(round->device, c, best->symptom.words))
+    if (lw_is_named_in(round->device, c, best->symptom.words))
       lw_offer(round, c);
     else
       lw_case_free(c);

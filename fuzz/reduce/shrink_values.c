@@ -1,13 +1,28 @@
 /* The passes that make types and values plainer. */
 #include "fuzz/cause.h"
 #include "fuzz/reduce/passes.h"
+#include "sim/instrument.h"
 
 #include <stdlib.h>
+
+/* On bools, `and`, `or` and `xor` are the logical functions, which take a plainer type. */
+static void offer_logical(const struct lw_round *round, size_t index) {
+  static const enum lw_fn logical[LW_FNS] = {[LW_FN_AND] = LW_FN_LOGICAL_AND,
+                                             [LW_FN_OR] = LW_FN_LOGICAL_OR,
+                                             [LW_FN_XOR] = LW_FN_LOGICAL_XOR};
+  struct lw_case *c = lw_case_copy(round->best->c);
+  enum lw_fn *fn = &c->steps[index].fn;
+  *fn = logical[*fn] ? logical[*fn] : *fn;
+  lw_offer(round, lw_retyped(c, index, lw_scalar_type(LW_U32), 0));
+  lw_case_free(c);
+}
 
 void lw_simplify_types(const struct lw_round *round) {
   const struct lw_case *c = round->best->c;
   for (size_t i = 0; i < c->step_count && !lw_round_is_over(round); i++) {
     struct lw_type type = c->steps[i].type;
+    if (lw_is_collective(c->steps[i].op) && type.scalar == LW_BOOL && !lw_reports_split(c, i))
+      offer_logical(round, i);
     if (!lw_is_tested(c->steps[i].op) || !lw_type_in(type, LW_NUMBERS | LW_VECTORS))
       continue;
     if (type.length > 1) {

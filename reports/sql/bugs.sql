@@ -5,10 +5,13 @@ SELECT family, family || char(10) || :kind || char(10) || :cause AS key
 FROM campaigns WHERE id = :campaign;
 
 -- name: add_bug
+-- A bug is titled after its shortest reduced case.
 INSERT INTO bug (id, family, kind, cause, op, title, titled)
 VALUES (:bug, :family, :kind, :cause, :op, coalesce(:title, :cause), iif(:reduced, :now, ''))
 ON CONFLICT DO UPDATE SET op = excluded.op, title = excluded.title, titled = excluded.titled
-WHERE :reduced;
+WHERE :reduced AND (titled = '' OR NOT EXISTS (
+  SELECT 1 FROM mismatch WHERE bug = :bug AND demerit = 0
+    AND size < coalesce(length(:case_text), 1e9)));
 
 -- name: origin
 SELECT coalesce(original, m.id) AS original, campaign, signature AS signature_id, provisional, m.bug
@@ -16,6 +19,15 @@ FROM mismatch m JOIN signature s ON s.id = signature WHERE m.id = :id;
 
 -- name: attribute
 INSERT OR IGNORE INTO attribution VALUES (:original, :now, :bug);
+
+-- name: adopt_variant
+-- A variant is attributed just before its cause, at the same time less the Z, so that it has the
+-- cause for its heir. A mismatch with no such row was filed under its variant by an earlier release.
+INSERT OR IGNORE INTO attribution VALUES (:original, rtrim(:now, 'Z'), :variant);
+INSERT OR IGNORE INTO attribution
+SELECT id, column1, column2 FROM mismatch, (VALUES (rtrim(:now, 'Z'), :variant), (:now, :bug))
+WHERE bug = :variant AND (SELECT min(at LIKE '%Z') FROM attribution WHERE mismatch = id)
+RETURNING mismatch;
 
 -- name: regroup
 -- Works out the bug of every mismatch under one provisional bug, or under all if that is NULL. The
@@ -103,8 +115,11 @@ FROM changes JOIN bugs ON id = bug WHERE campaign = :campaign
 ORDER BY changes.hits DESC, bugs.hits DESC, id;
 
 -- name: unreduced
+-- A reduction that ran out of time goes on from its best case, in a campaign for three turns.
 WITH example AS (
   SELECT m.id, provisional, hits,
+    (SELECT count(*) FROM mismatch WHERE original = m.id) AS turns,
+    (SELECT id FROM mismatch WHERE original = m.id AND NOT given_up ORDER BY id DESC LIMIT 1) AS best,
     row_number() OVER (PARTITION BY m.signature ORDER BY demerit, size, m.id) > 1 OR reduced
       OR EXISTS (SELECT 1 FROM mismatch WHERE signature = s.id AND given_up) AS other,
     sum(hits) OVER (PARTITION BY m.signature) AS signature_hits,
@@ -117,10 +132,11 @@ WITH example AS (
   WHERE reduced OR id IN (SELECT signature FROM mismatch WHERE campaign = :campaign AND given_up)
   GROUP BY provisional
 )
-SELECT id FROM example LEFT JOIN tried USING (provisional) WHERE :all OR NOT other
+SELECT coalesce(best, id) AS id FROM example LEFT JOIN tried USING (provisional)
+WHERE iif(:all, turns < 3, NOT other)
 ORDER BY other,
-  coalesce(tries, 0) + row_number() OVER (PARTITION BY provisional, other ORDER BY signature_hits DESC, id),
-  provisional_hits DESC, id;
+  coalesce(tries, 0) + turns + row_number() OVER (PARTITION BY provisional, other ORDER BY signature_hits DESC, example.id),
+  provisional_hits DESC, example.id;
 
 -- name: give_up
 UPDATE mismatch SET given_up = 1 WHERE id = :id;

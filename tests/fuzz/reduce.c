@@ -108,6 +108,35 @@ START_TEST(crashes_and_refusals_shrink) {
 }
 END_TEST
 
+START_TEST(a_fault_is_named_for_the_step_that_nothing_can_replace) {
+  use_faulty_driver(INTEL_CPU, "refuse=atomic_xor+sub_group_");
+  const struct lw_mismatch *mismatch =
+      reduced_form(store_failure("group 16\nin x : u32 = 1..16\nshared tile : u32[1] = 0\n"
+                                 "atomic.xor tile[0], x\ny = shuffle x, 1\nobserve y\n"));
+  ck_assert_str_eq(mismatch->cause, "beside atomic");
+  assert_contains(mismatch->title, "do not compile beside atomic");
+}
+END_TEST
+
+/* Real faults, each in a case that shows it through something else than the plainest does. */
+static const struct {
+  enum test_driver driver;
+  const char *text;
+  const char *cause;
+} variants[] = {
+    {INTEL_CPU,
+     "group 8\noptimise 0\nin on : bool = true false ...\nuniform m : mask = 1\n"
+     "if on {\n  y = ballot_count_exclusive m\n  observe y\n}\n",
+     "subgroup operations +divergent +level"},
+    {POCL_7, "group 3\nwidth 8\ny = subgroup_count\nobserve y\n", "subgroup_size"},
+};
+
+START_TEST(a_variant_is_filed_under_its_cause) {
+  use_driver(variants[_i].driver);
+  ck_assert_str_eq(reduced_form(store_failure(variants[_i].text))->cause, variants[_i].cause);
+}
+END_TEST
+
 /* A real fault: this driver starts a subgroup at each row. */
 START_TEST(an_uneven_mapping_is_a_finding_like_any_other) {
   use_driver(INTEL_CPU);
@@ -172,12 +201,15 @@ END_TEST
 
 Suite *test_suite(void) {
   require_driver(INTEL_CPU);
+  require_driver(POCL_7);
   TCase *tests;
   Suite *suite = new_suite("reduce", 300, &tests);
   tcase_add_test(tests, two_causes_in_one_operation_stay_two);
   tcase_add_test(tests, one_cause_is_one_bug_on_any_type_and_driver_version);
   tcase_add_test(tests, any_control_flow_becomes_one_mask);
   tcase_add_loop_test(tests, crashes_and_refusals_shrink, 0, LW_COUNT(stoppers));
+  tcase_add_test(tests, a_fault_is_named_for_the_step_that_nothing_can_replace);
+  tcase_add_loop_test(tests, a_variant_is_filed_under_its_cause, 0, LW_COUNT(variants));
   tcase_add_test(tests, an_uneven_mapping_is_a_finding_like_any_other);
   tcase_add_test(tests, a_mismatch_that_is_gone_is_left_as_it_was);
   tcase_add_test(tests, logs_lose_what_differs_between_kernels);

@@ -108,7 +108,45 @@ START_TEST(a_reduced_case_with_no_cause_moves_nothing) {
   ck_assert_str_eq(partial.bug.text, resolve(store, "1").bug.text);
   ck_assert_str_eq(rows_of("a.db", "SELECT title, reduced, example FROM bugs"),
                    "reduce is wrong 0 2");
-  assert_unreduced(store, false, "1");
+  assert_unreduced(store, true, "2"); /* which goes on from there */
+  for (int turn = 2; turn <= 3; turn++)
+    assert_stored(store, lw_store_reduced(store, 2, &partial));
+  assert_unreduced(store, true, "");
+  assert_unreduced(store, false, "4");
+  lw_store_close(store);
+}
+
+static struct lw_bug_id add_variant(struct lw_store *store, int64_t id, char *variant,
+                                    char *cause) {
+  struct lw_mismatch reduced = {.variant = variant, .cause = cause};
+  assert_stored(store, lw_store_reduced(store, id, &reduced));
+  return reduced.bug;
+}
+
+START_TEST(a_bug_of_an_earlier_release_is_not_new_under_its_cause) {
+  struct lw_store *store = open_store("a.db");
+  int64_t night = add_campaign(store, "1.0");
+  struct lw_bug_id old = add_reduced(store, add_hit(store, night, "count", "u32"), "count +short");
+  add_reduced(store, add_hit(store, night, "all", "u32"), "all +short");
+  assert_stored(store, lw_store_triage(store, old, &(struct lw_triage){.status = "known"}));
+
+  night = add_campaign(store, "1.0");
+  struct lw_bug_id bug =
+      add_variant(store, add_hit(store, night, "count", "u8"), "count +short", "size");
+  ck_assert_str_eq(listing(), "all +short 1 open; size 2 known");
+  ck_assert_str_eq(resolve(store, old.text).bug.text, bug.text);
+  ck_assert_str_eq(rows_of("a.db", "SELECT change FROM changes WHERE campaign = 2 AND hits"),
+                   "still there");
+
+  /* What this release has filed stays where it is, even if a variant is spelt like its cause. */
+  add_variant(store, add_hit(store, night, "any", "u8"), "size", "other");
+  ck_assert_str_eq(listing(), "all +short 1 open; other 1 open; size 2 known");
+  lw_store_close(store);
+
+  store = open_store("fresh.db"); /* to which a file of known bugs brings the old id */
+  add_variant(store, add_hit(store, add_campaign(store, "1.0"), "count", "u8"), "count +short",
+              "size");
+  ck_assert_str_eq(resolve(store, old.text).bug.text, bug.text);
   lw_store_close(store);
 }
 
@@ -178,6 +216,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_bug_is_named_by_family_kind_and_cause);
   tcase_add_test(tests, provisional_bugs_take_turns_to_be_reduced);
   tcase_add_test(tests, a_reduced_case_with_no_cause_moves_nothing);
+  tcase_add_test(tests, a_bug_of_an_earlier_release_is_not_new_under_its_cause);
   tcase_add_test(tests, nights_are_compared_with_the_past);
   tcase_add_test(tests, the_best_example_is_the_surest);
   tcase_add_test(tests, a_later_neighbour_replaces_its_namesake);
