@@ -65,7 +65,7 @@ static void announce(struct lw_ptx *p, cursor step) {
   char *text;
   size_t size;
   FILE *to = lw_open_text(&text, &size);
-  lw_print_statement(to, p->c, step);
+  lw_print_step(to, p->c, step);
   fclose(to);
   if (lw_has(step->op, LW_OPENS) && text[size - 1] == '{')
     text[size - 2] = '\0';
