@@ -44,13 +44,6 @@ const char *lw_spell_own(struct lw_printer *printer, struct lw_site site) {
   return lw_spell(printer->module, &site);
 }
 
-const char *lw_region_text(struct lw_printer *printer, bool is_input, struct lw_region region) {
-  const char *cell =
-      TEXT("%s%s", is_input ? "const " : "", lw_cell_text(printer->module, region.scalar));
-  return TEXT("(%s)(%s + %zu)", lw_pointer_text(printer->module, LW_GLOBAL, cell),
-              is_input ? "in" : "out", region.offset);
-}
-
 /* The index of `last` within [turn][size]. */
 static const char *within_turn(struct lw_printer *printer, size_t size, const char *last) {
   return TEXT(strchr(printer->turn, ' ') ? "(%s) * %zu + %s" : "%s * %zu + %s", printer->turn, size,
@@ -88,12 +81,11 @@ const char *lw_operand_text(struct lw_printer *printer, struct lw_operand operan
 static void print_observe(struct lw_printer *printer, const struct lw_step *step) {
   const struct lw_variable *variable = &printer->c->variables[step->operand[0].variable];
   const char *value = lw_operand_text(printer, step->operand[0]);
-  const char *slot =
-      lw_region_text(printer, false, printer->layout->slot[step - printer->c->steps]);
+  struct lw_region slot = printer->layout->slot[step - printer->c->steps];
   if (lw_is_array(variable)) {
     lw_print_each_cell(printer, variable);
-    lw_line(printer, "  (%s)[%s] = %s[cell];", slot,
-            lw_index_text(printer, true, step->turns, lw_cells(variable), "cell"), value);
+    const char *index = lw_index_text(printer, true, step->turns, lw_cells(variable), "cell");
+    lw_line(printer, "  %s;", lw_store_text(printer, slot, index, TEXT("%s[cell]", value)));
     return;
   }
   unsigned rows = lw_rows(step->type);
@@ -102,9 +94,9 @@ static void print_observe(struct lw_printer *printer, const struct lw_step *step
     struct lw_site part = {
         .form = {.op = LW_OP_EXTRACT, .type = step->type}, .operands = {value}, .component = row};
     const char *place = row ? TEXT("%u + id", row * lanes) : "id";
-    lw_line(printer, "%s(%s)[%s] = %s;", each_lane(printer), slot,
-            lw_index_text(printer, true, step->turns, rows * lanes, place),
-            rows > 1 ? lw_spell_own(printer, part) : value);
+    const char *index = lw_index_text(printer, true, step->turns, rows * lanes, place);
+    lw_line(printer, "%s%s;", each_lane(printer),
+            lw_store_text(printer, slot, index, rows > 1 ? lw_spell_own(printer, part) : value));
   }
 }
 
@@ -129,6 +121,8 @@ void lw_print_operation(struct lw_printer *printer, const struct lw_step *step) 
                          .alignment = step->alignment};
   for (unsigned i = 0; i < LW_MAX_OPERANDS; i++)
     site.operands[i] = lw_operand_text(printer, step->operand[i]);
+  if (printer->module->language->buffer && lw_ops[step->op].family == LW_FAMILY_MEMORY)
+    lw_locate(printer, step, &site);
   const char *value = lw_spell(printer->module, &site);
   if (printer->module->language->each_lane && lw_ops[step->op].family == LW_FAMILY_MEMORY) {
     if (step->result && step->declares)
@@ -165,9 +159,30 @@ static void print_if(struct lw_printer *printer, size_t opener) {
   lw_line(printer, "}");
 }
 
+/* A device that promises reconvergence keeps together only the lanes whose selectors are equal, so
+ * there all that take the default arm get the same one. */
+static const char *selector_text(struct lw_printer *printer, size_t opener) {
+  const struct lw_step *steps = printer->c->steps;
+  const char *selector = lw_operand_text(printer, steps[opener].operand[0]);
+  const char *listed = "false";
+  size_t arm = steps[opener].next;
+  for (; steps[arm].op == LW_OP_CASE; arm = steps[arm].next)
+    listed = TEXT("%s%s == %s", arm == steps[opener].next ? "" : TEXT("%s || ", listed), selector,
+                  lw_operand_text(printer, steps[arm].operand[0]));
+  bool matters = false;
+  for (size_t i = arm; printer->module->device->reconverges && i < steps[opener].end; i++)
+    matters |= steps[i].scope == LW_SCOPE_SUBGROUP;
+  if (!matters)
+    return selector;
+  unsigned spare = 0;
+  while (lw_mentions(listed, lw_literal_text(printer->module, LW_U32, spare)))
+    spare++;
+  return TEXT("%s ? %s : %uu", listed, selector, spare);
+}
+
 static void print_switch(struct lw_printer *printer, size_t opener) {
   const struct lw_step *steps = printer->c->steps;
-  lw_line(printer, "switch (%s) {", lw_operand_text(printer, steps[opener].operand[0]));
+  lw_line(printer, "switch (%s) {", selector_text(printer, opener));
   for (size_t arm = steps[opener].next; arm != steps[opener].end; arm = steps[arm].next) {
     const char *label = lw_operand_text(printer, steps[arm].operand[0]);
     lw_line(printer, "%s: {", label ? TEXT("case %s", label) : "default");
@@ -221,7 +236,14 @@ static const char **pass_variables(struct lw_printer *printer, size_t opener,
     const char *name = names[ref] = lw_safe_name(module, variable->name);
     const char *type = lw_type_text(module, variable->type);
     const char *argument = printer->names[ref];
-    if (lw_is_array(variable)) {
+    if (module->language->buffer) {
+      if (variable->storage == LW_SHARED)
+        continue;
+      if (lw_is_array(variable))
+        type = "uint";
+      else if (captures[ref] == LW_CAPTURED_ASSIGNED)
+        type = TEXT("%s %s", module->language->spaces[LW_PRIVATE], type);
+    } else if (lw_is_array(variable)) {
       type =
           lw_pointer_text(module, variable->storage, lw_cell_text(module, variable->type.scalar));
     } else if (captures[ref] == LW_CAPTURED_ASSIGNED) {
@@ -273,9 +295,9 @@ static void print_call(struct lw_printer *printer, size_t opener) {
   pass_own(printer, lw_keep(module, body), &signature);
 
   bool inlined = printer->c->steps[opener].operand[0].bits;
-  const char *text =
-      TEXT("%s void " LW_OWN_NAME "(%s) {\n%s}\n", module->language->functions[inlined],
-           *signature.parameters ? signature.parameters + 2 : "void", body);
+  const char *kind = module->language->functions[inlined];
+  const char *text = TEXT("%svoid " LW_OWN_NAME "(%s) {\n%s}\n", kind ? TEXT("%s ", kind) : "",
+                          *signature.parameters ? signature.parameters + 2 : "void", body);
   lw_line(printer, "%s(%s);", lw_define(module, "lw_call", text),
           *signature.arguments ? signature.arguments + 2 : "");
 }

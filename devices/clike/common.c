@@ -6,6 +6,8 @@
   (LW_ON(BROADCAST) | LW_ON(BROADCAST_FIRST) | LW_ON(SHUFFLE) | LW_ON(SHUFFLE_UP) |                \
    LW_ON(SHUFFLE_DOWN) | LW_ON(SHUFFLE_XOR) | LW_ON(ROTATE))
 #define FILLS (LW_ON(SHUFFLE_UP_FILL) | LW_ON(SHUFFLE_DOWN_FILL))
+#define FROM_BOOL(type, operand) "$(convert bool " #type ", " operand ")"
+#define TRUTH FROM_BOOL(u32, "$(convert $t bool, $0)")
 #define ADAPTS .spelling = LW_ANY_SPELLING
 #define COMPOSED .spelling = LW_SPELL_COMPOSED
 
@@ -54,20 +56,20 @@ const struct lw_phrase lw_common_phrases[] = {
   {LW_ON(SLM_GATHER), .text = "$(gather $t, $0, $1 / $z)"},
   {LW_ON(SLM_SCATTER), .text = "$(scatter $t, $0, $1 / $z, $2)"},
 
-  /* No language moves or folds bools. Their identities survive `!= 0`. */
-  {ONE_SOURCE_MOVES, LW_BOOLS, ADAPTS, .text = "$(= u32, (uint)$0, $1) != 0"},
-  {FILLS, LW_BOOLS, ADAPTS, .text = "$(= u32, (uint)$0, $1, (uint)$2) != 0"},
-  {LW_ON(ALL_EQUAL), LW_BOOLS, ADAPTS, .text = "$(= u32, (uint)$0)"},
-  {LW_ON(MATCH_ANY) | LW_ON(MATCH_ALL), LW_BOOLS, ADAPTS, .text = "$(= u8, (uchar)$0)"},
-  {FOLDS, LW_BOOLS, LW_WITH(ADD), ADAPTS, .text = "$(= u32, (uint)$0)"},
+  /* Few languages move or fold bools. Their identities survive `!= 0`. */
+  {ONE_SOURCE_MOVES, LW_BOOLS, ADAPTS, .text = "$(= u32, " FROM_BOOL(u32, "$0") ", $1) != 0"},
+  {FILLS, LW_BOOLS, ADAPTS, .text = "$(= u32, " FROM_BOOL(u32, "$0") ", $1, " FROM_BOOL(u32, "$2") ") != 0"},
+  {LW_ON(ALL_EQUAL), LW_BOOLS, ADAPTS, .text = "$(= u32, " FROM_BOOL(u32, "$0") ")"},
+  {LW_ON(MATCH_ANY) | LW_ON(MATCH_ALL), LW_BOOLS, ADAPTS, .text = "$(= u8, " FROM_BOOL(u8, "$0") ")"},
+  {FOLDS, LW_BOOLS, LW_WITH(ADD), ADAPTS, .text = "$(= u32, " FROM_BOOL(u32, "$0") ")"},
   {FOLDS, LW_BOOLS, LW_WITH(AND) | LW_WITH(OR) | LW_WITH(XOR), ADAPTS, .text = "$(=.logical_$f bool, $0)"},
 
-  {FOLDS, .fns = LW_WITH(LOGICAL_AND), COMPOSED, .text = "$(~.min u32, (uint)($0 != 0)) != 0"},
-  {FOLDS, .fns = LW_WITH(LOGICAL_OR), COMPOSED, .text = "$(~.max u32, (uint)($0 != 0)) != 0"},
-  {FOLDS, .fns = LW_WITH(LOGICAL_XOR), COMPOSED, .text = "$(~.add u32, (uint)($0 != 0)) % 2 != 0"},
+  {FOLDS, .fns = LW_WITH(LOGICAL_AND), COMPOSED, .text = "$(~.min u32, " TRUTH ") != 0"},
+  {FOLDS, .fns = LW_WITH(LOGICAL_OR), COMPOSED, .text = "$(~.max u32, " TRUTH ") != 0"},
+  {FOLDS, .fns = LW_WITH(LOGICAL_XOR), COMPOSED, .text = "$(~.add u32, " TRUTH ") % 2 != 0"},
   {LW_ON(ANY), .scope = LW_SCOPE_GROUP, COMPOSED, .text = "$(reduce.logical_or $t, $0)"},
   {LW_ON(ALL), .scope = LW_SCOPE_GROUP, COMPOSED, .text = "$(reduce.logical_and $t, $0)"},
-  {LW_ON(COUNT), COMPOSED, .text = "$(reduce.add u32, (uint)($0 != 0))"},
+  {LW_ON(COUNT), COMPOSED, .text = "$(reduce.add u32, " TRUTH ")"},
 
   /* Beyond its segment a shuffle's result is unspecified, so these need not stop there. */
   {LW_ON(SHUFFLE), .when = LW_IF_SEGMENTED, COMPOSED,

@@ -11,17 +11,25 @@ static const char *place(struct lw_printer *printer, enum lw_op op) {
 
 static void print_report(struct lw_printer *printer) {
   unsigned lanes = lw_lanes(printer->c);
+  struct lw_region report = printer->layout->report;
+  const char *own = lw_index_text(printer, true, 1, LW_REPORT_ROWS * lanes, "id");
+  const char *rows[] = {[LW_REPORT_SUBGROUP] = place(printer, LW_OP_SUBGROUP_ID),
+                        [LW_REPORT_LANE] = place(printer, LW_OP_LANE_ID),
+                        [LW_REPORT_WIDTH] = place(printer, LW_OP_SUBGROUP_WIDTH)};
+  if (printer->module->language->buffer) {
+    for (unsigned row = 0; row < LW_REPORT_ROWS; row++)
+      lw_line(printer, "%s;",
+              lw_store_text(printer, report, TEXT("%u + %s", row * lanes, own), rows[row]));
+    return;
+  }
   lw_line(printer, "%sreport = %s + %s;", lw_pointer_text(printer->module, LW_GLOBAL, "uint"),
-          lw_region_text(printer, false, printer->layout->report),
-          lw_index_text(printer, true, 1, LW_REPORT_ROWS * lanes, "id"));
-  lw_line(printer, "report[%u] = %s, report[%u] = %s, report[%u] = %s;", LW_REPORT_SUBGROUP * lanes,
-          place(printer, LW_OP_SUBGROUP_ID), LW_REPORT_LANE * lanes, place(printer, LW_OP_LANE_ID),
-          LW_REPORT_WIDTH * lanes, place(printer, LW_OP_SUBGROUP_WIDTH));
+          lw_region_text(printer, false, report), own);
+  lw_line(printer, "report[0] = %s, report[%u] = %s, report[%u] = %s;", rows[0], lanes, rows[1],
+          2 * lanes, rows[2]);
 }
 
 static void print_input(struct lw_printer *printer, lw_ref ref) {
   const struct lw_variable *variable = &printer->c->variables[ref];
-  const char *region = lw_region_text(printer, true, printer->layout->input[ref]);
   unsigned rows = lw_rows(variable->type);
   unsigned lanes = variable->storage == LW_INPUT ? lw_lanes(printer->c) : 1;
   const char *value = "";
@@ -29,8 +37,9 @@ static void print_input(struct lw_printer *printer, lw_ref ref) {
     const char *last = variable->storage == LW_UNIFORM ? TEXT("%u", row)
                        : row                           ? TEXT("%u + id", row * lanes)
                                                        : "id";
-    value = TEXT("%s%s(%s)[%s]", value, row ? ", " : "", region,
-                 lw_index_text(printer, false, 1, rows * lanes, last));
+    const char *index = lw_index_text(printer, false, 1, rows * lanes, last);
+    value = TEXT("%s%s%s", value, row ? ", " : "",
+                 lw_load_text(printer, printer->layout->input[ref], index));
   }
   struct lw_site splat = {.form = {.op = LW_OP_SPLAT, .type = variable->type},
                           .result_type = variable->type,
@@ -41,9 +50,34 @@ static void print_input(struct lw_printer *printer, lw_ref ref) {
 static void print_shared(struct lw_printer *printer, enum lw_scalar scalar, const char *name,
                          size_t cells) {
   struct lw_module *module = printer->module;
-  fprintf(module->language->opening ? printer->head : printer->to, "  %s;\n",
-          LW_PATTERN(module, module->language->shared_array, lw_cell_text(module, scalar), name,
-                     TEXT("%zu", cells)));
+  const struct lw_language *language = module->language;
+  const char *cell = language->buffer ? lw_type_text(module, lw_scalar_type(scalar))
+                                      : lw_cell_text(module, scalar);
+  const char *text = LW_PATTERN(module, language->shared_array, cell, name, TEXT("%zu", cells));
+  if (language->buffer) {
+    module->globals = TEXT("%s%s;\n", module->globals ? module->globals : "", text);
+    module->usage.shared_bytes += (cells * (scalar == LW_BOOL ? 4 : lw_bytes(scalar)) + 7) / 8 * 8;
+  } else {
+    fprintf(language->opening ? printer->head : printer->to, "  %s;\n", text);
+  }
+}
+
+/* Declares where a global or device array starts. */
+static void print_start(struct lw_printer *printer, lw_ref ref) {
+  struct lw_module *module = printer->module;
+  const struct lw_variable *array = &printer->c->variables[ref];
+  struct lw_region region = printer->layout->memory[ref];
+  const char *type = "uint ";
+  const char *start = lw_start_text(printer, false, region);
+  if (!module->language->buffer) {
+    const char *own = array->storage == LW_DEVICE ? module->language->device_array : NULL;
+    type = lw_pointer_text(module, array->storage, lw_cell_text(module, array->type.scalar));
+    start = own ? LW_PATTERN(module, own, TEXT("%zu", printer->number), array->name)
+                : lw_region_text(printer, false, region);
+  }
+  bool by_launch = array->storage == LW_GLOBAL && printer->c->launches > 1;
+  lw_line(printer, "%s%s = %s%s;", type, printer->names[ref], start,
+          by_launch ? TEXT(" + launch * %zu", lw_cells(array)) : "");
 }
 
 static void print_array(struct lw_printer *printer, lw_ref ref) {
@@ -51,13 +85,7 @@ static void print_array(struct lw_printer *printer, lw_ref ref) {
   const char *name = printer->names[ref];
   size_t cells = lw_cells(array);
   if (array->storage != LW_SHARED) {
-    bool by_launch = array->storage == LW_GLOBAL && printer->c->launches > 1;
-    const char *cell = lw_cell_text(printer->module, array->type.scalar);
-    const char *own = array->storage == LW_DEVICE ? printer->module->language->device_array : NULL;
-    lw_line(printer, "%s%s = %s%s;", lw_pointer_text(printer->module, array->storage, cell), name,
-            own ? LW_PATTERN(printer->module, own, TEXT("%zu", printer->number), array->name)
-                : lw_region_text(printer, false, printer->layout->memory[ref]),
-            by_launch ? TEXT(" + launch * %zu", cells) : "");
+    print_start(printer, ref);
     return;
   }
   print_shared(printer, array->type.scalar, name, cells);
@@ -66,9 +94,9 @@ static void print_array(struct lw_printer *printer, lw_ref ref) {
   struct lw_region region = printer->layout->input[ref];
   lw_print_each_cell(printer, array);
   lw_line(printer, "  %s[cell] = %s;", name,
-          region.count ? TEXT("(%s)[%s]", lw_region_text(printer, true, region),
-                              lw_index_text(printer, false, 1, cells, "cell"))
-                       : lw_literal_text(printer->module, array->type.scalar, array->data[0]));
+          region.count
+              ? lw_load_text(printer, region, lw_index_text(printer, false, 1, cells, "cell"))
+              : lw_literal_text(printer->module, array->type.scalar, array->data[0]));
 }
 
 /* Declares the inputs and arrays that some step names. */
@@ -113,7 +141,7 @@ static void print_own_variables(struct lw_printer *printer, const char *rest) {
   const char *advance = TEXT("out += %s * %zu", trial, printer->layout->out_stride);
   if (lw_mentions(rest, "in"))
     advance = TEXT("in += %s * %zu, %s", trial, printer->layout->in_stride, advance);
-  lw_line(printer, "%s;", advance);
+  lw_line(printer, "%s;", language->buffer ? TEXT("const uint trial = %s", trial) : advance);
   if (lw_mentions(rest, "id") && !language->each_lane)
     lw_line(printer, "const uint id = %s;", local_id(printer));
   if (lw_mentions(rest, "group"))
@@ -121,10 +149,15 @@ static void print_own_variables(struct lw_printer *printer, const char *rest) {
 }
 
 static void print_scratch(struct lw_printer *printer, const char *rest) {
-  const struct lw_case *c = printer->c;
-  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
-    if (lw_mentions(rest, TEXT("scratch_%s", lw_scalar_name(scalar))))
-      print_shared(printer, scalar, TEXT("scratch_%s", lw_scalar_name(scalar)), lw_lanes(c));
+  const struct lw_module *module = printer->module;
+  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++) {
+    const char *name = TEXT("scratch_%s", lw_scalar_name(scalar));
+    bool used = lw_mentions(rest, name);
+    for (size_t i = 0; module->language->buffer && i < module->function_count; i++)
+      used |= lw_mentions(module->functions[i].text, name);
+    if (used)
+      print_shared(printer, scalar, name, lw_lanes(printer->c));
+  }
 }
 
 /* Fills in a kernel's head or its closing. */

@@ -11,8 +11,9 @@
  *   $F  the function, as the language names it   $g $a  the guard or nothing; the alignment or 0
  *   $x $y $L  the group's size along x, along y, and in all
  *   $(OP[.FN] TYPE, OPERAND...)  another operation at the same scope. As OP, `=` is this one
- *       with its segment and spelling, and `~` is this one in its usual spelling
- *   $@NAME  the support function that `$=NAME` defines, with its blanks filled for this step
+ *       with its segment and spelling, and `~` is this one in its usual spelling. A second TYPE
+ *       is the result's
+ *   $@NAME  the support function that `$=NAME` defines or declares, with its blanks filled
  * A step takes the first phrase that fits it and whose own operations can be spelt. */
 #ifndef LW_LANGUAGE_H
 #define LW_LANGUAGE_H
@@ -34,6 +35,8 @@ enum lw_condition {
   LW_IF_PLANE = LW_BIT(6),     /* it is 1-D or 2-D */
   LW_IF_SEGMENTED = LW_BIT(7),
   LW_IF_VECTOR = LW_BIT(8),
+  LW_IF_ONE = LW_BIT(9), /* literal operand 1 is that number */
+  LW_IF_TWO = LW_BIT(10),
 };
 
 /* A phrase that serves every spelling, since it only adapts operands for `$(= ...)`. */
@@ -57,6 +60,9 @@ struct lw_usage {
   uint64_t features;
   unsigned scalars;
   bool multiplies_floats;
+  /* Only where the language has no pointers: */
+  unsigned buffers[2]; /* the scalars as which `out` is accessed, and `in` */
+  size_t shared_bytes; /* at most, with 4 for a bool */
 };
 
 /* A name that a kernel's head declares, and that a function is passed if it mentions it. */
@@ -70,6 +76,7 @@ struct lw_printer;
 /* The printer itself writes `uint` and `uchar`, and each type's name must be free of spaces. */
 struct lw_language {
   const char *scalars[LW_SCALARS];
+  const char *stems[LW_SCALARS];     /* what stands for a scalar in `vector`, if not its name */
   const char *suffixes[LW_SCALARS];  /* of literals; NULL where a literal needs a cast */
   const char *spaces[LW_DEVICE + 1]; /* of pointers; NULL where there is no such word */
   const char *memory_scopes[LW_DEVICE + 1];
@@ -78,6 +85,7 @@ struct lw_language {
   const char *work_group;                /* the index of the work-group in its launch */
   const char *functions[2];              /* what precedes a function kept apart, and one inlined */
   const struct lw_parameter *parameters; /* ended by a zeroed one; may be NULL */
+  bool lacks_hexadecimal_floats;
 
   /* Patterns, in which $0, $1 and so on stand for the parts listed. */
   const char *vector;         /* a type: its scalar, its length */
@@ -97,6 +105,12 @@ struct lw_language {
   /* Where one thread runs all lanes, the head of a loop over `id`: the lanes. Each value is then an
    * array and each step a loop, except that the phrase for an access serves all lanes at once. */
   const char *each_lane;
+  const char *cast; /* of a literal, if it is not C's: the type, the number */
+  /* Where there are no pointers, a whole buffer as an array: "in" or "out", a scalar as a case
+   * spells it. The printer then reaches it by `gather` and `scatter`, from an index that depends on
+   * `trial`. Shared arrays lie at file scope, so a module holds one kernel, and a function takes a
+   * variable that it assigns as `spaces[LW_PRIVATE]`. */
+  const char *buffer;
 
   /* What a variable may not be called: words with a space on both sides, which digits may follow,
    * and beginnings of words, apart by spaces. */

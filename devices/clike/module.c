@@ -41,6 +41,8 @@ const char *lw_define(struct lw_module *module, const char *stem, const char *te
 }
 
 void lw_print_functions(const struct lw_module *module, FILE *to) {
+  if (module->globals)
+    fprintf(to, "%s\n", module->globals);
   for (size_t i = 0; i < module->function_count; i++) {
     const struct lw_function *function = &module->functions[i];
     int head = strcspn(function->text, LW_OWN_NAME);
@@ -53,7 +55,9 @@ const char *lw_type_text(struct lw_module *module, struct lw_type type) {
   module->usage.scalars |= LW_BIT(type.scalar);
   if (type.length <= 1)
     return scalar;
-  return LW_PATTERN(module, module->language->vector, scalar, LW_TEXT(module, "%u", type.length));
+  const char *stem = module->language->stems[type.scalar];
+  return LW_PATTERN(module, module->language->vector, stem ? stem : scalar,
+                    LW_TEXT(module, "%u", type.length));
 }
 
 const char *lw_cell_text(struct lw_module *module, enum lw_scalar scalar) {
@@ -70,7 +74,8 @@ const char *lw_pointer_text(struct lw_module *module, enum lw_storage storage, c
 static const char *typed(struct lw_module *module, enum lw_scalar scalar, const char *number) {
   const char *type = lw_type_text(module, lw_scalar_type(scalar));
   const char *suffix = module->language->suffixes[scalar];
-  return suffix ? LW_TEXT(module, "%s%s", number, suffix) : LW_TEXT(module, "(%s)%s", type, number);
+  const char *cast = module->language->cast ? module->language->cast : "($0)$1";
+  return suffix ? LW_TEXT(module, "%s%s", number, suffix) : LW_PATTERN(module, cast, type, number);
 }
 
 static const char *integer_text(struct lw_module *module, enum lw_scalar scalar, uint64_t bits) {
@@ -86,11 +91,12 @@ static const char *integer_text(struct lw_module *module, enum lw_scalar scalar,
 /* Decimal where that is short and exact, else hexadecimal, else by its bits. */
 static const char *real_text(struct lw_module *module, enum lw_scalar scalar, uint64_t bits) {
   double value = lw_real(scalar, bits);
-  if (!isfinite(value) || lw_is_subnormal(scalar, bits))
+  bool is_short = fabs(value) < 1e6 && value * 64 == rint(value * 64);
+  if (!isfinite(value) || lw_is_subnormal(scalar, bits) ||
+      (!is_short && module->language->lacks_hexadecimal_floats))
     return LW_PATTERN(module, module->language->real_bits,
                       lw_type_text(module, lw_scalar_type(scalar)),
                       integer_text(module, LW_U16 + (scalar - LW_F16), bits));
-  bool is_short = fabs(value) < 1e6 && value * 64 == rint(value * 64);
   const char *number = LW_TEXT(module, is_short ? "%.12g" : "%a", value);
   if (!strpbrk(number, ".p"))
     number = LW_TEXT(module, "%s.0", number);

@@ -85,13 +85,15 @@ static const char *blank(struct lw_module *module, const struct lw_site *site, c
   }
 }
 
-/* Reads "OP[.FN] TYPE" over the form of the site that holds it. */
-static void read_head(const char *head, struct lw_form *form) {
+/* Reads "OP[.FN] TYPE [TYPE]" over the form of the site that holds it. */
+static void read_head(const char *head, struct lw_site *site) {
+  struct lw_form *form = &site->form;
   char op[LW_MAX_NAME] = "";
   char fn[LW_MAX_NAME] = "";
   char type[LW_MAX_NAME] = "";
+  char result[LW_MAX_NAME] = "";
   if (sscanf(head, "%39[^. ].%39s %39s", op, fn, type) != 3)
-    sscanf(head, "%39s %39s", op, type);
+    sscanf(head, "%39s %39s %39s", op, type, result);
   if (op[0] == '~') {
     form->spelling = LW_SPELL_USUAL;
   } else if (op[0] != '=') {
@@ -100,7 +102,8 @@ static void read_head(const char *head, struct lw_form *form) {
     if (!lw_find_op(op, &form->op))
       abort();
   }
-  if ((fn[0] && !lw_find_fn(fn, &form->fn)) || !lw_find_type(type, &form->type))
+  if ((fn[0] && !lw_find_fn(fn, &form->fn)) || !lw_find_type(type, &form->type) ||
+      !lw_find_type(result[0] ? result : type, &site->result_type))
     abort();
 }
 
@@ -113,12 +116,11 @@ static const char *nested(struct lw_module *module, const struct lw_site *site, 
     if (!part)
       return NULL;
     if (i == 0)
-      read_head(part, &inner.form);
+      read_head(part, &inner);
     else
       inner.operands[i - 1] = part;
     *at = end + 1;
   }
-  inner.result_type = inner.form.type;
   return lw_spell(module, &inner);
 }
 
@@ -130,7 +132,9 @@ static const char *support(struct lw_module *module, const struct lw_site *site,
   *at += strlen(name);
   const char *all = module->language->support;
   const char *start = strstr(all, LW_TEXT(module, "$=%s(", name));
-  const char *end = strstr(start, "\n}\n") + strlen("\n}\n");
+  const char *end = strchr(start, '\n') + 1;
+  if (end[-2] != ';')
+    end = strstr(start, "\n}\n") + strlen("\n}\n");
   while (start > all && strncmp(start - 2, "\n\n", 2) != 0)
     start--;
   const char *text = fill(module, site, start, end);
@@ -178,8 +182,8 @@ static unsigned conditions(const struct lw_site *site) {
   const unsigned *shape = site->c->shape;
   return (form->divergent ? 0 : LW_IF_UNIFORM) | (form->segment ? LW_IF_SEGMENTED : LW_IF_WHOLE) |
          (form->type.length > 1 ? LW_IF_VECTOR : LW_IF_SCALAR) |
-         (form->type.length == 3 ? 0 : LW_IF_NOT_THREE) |
-         (form->storage > LW_SHARED ? 0 : LW_IF_SHARED) |
+         (form->type.length == 3 ? 0 : LW_IF_NOT_THREE) | (site->component == 1 ? LW_IF_ONE : 0) |
+         (site->component == 2 ? LW_IF_TWO : 0) | (form->storage > LW_SHARED ? 0 : LW_IF_SHARED) |
          (shape[1] * shape[2] > 1 ? 0 : LW_IF_LINE) | (shape[2] > 1 ? 0 : LW_IF_PLANE);
 }
 
@@ -190,6 +194,7 @@ static bool fits(const struct lw_phrase *phrase, const struct lw_site *site, uin
          (!phrase->fns || (phrase->fns & LW_BIT(form->fn))) &&
          (!phrase->results || lw_is(site->result_type.scalar, phrase->results)) &&
          (!phrase->scope || phrase->scope == form->scope) && !(phrase->when & ~conditions(site)) &&
+         !(form->built_in && phrase->spelling == LW_SPELL_COMPOSED) &&
          (form->spelling == LW_SPELL_USUAL || phrase->spelling == form->spelling ||
           phrase->spelling == LW_ANY_SPELLING);
 }

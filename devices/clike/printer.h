@@ -1,4 +1,4 @@
-/* The state of one function being printed, shared by body.c and kernel.c. */
+/* The state of one function being printed, shared by the parts of the printer. */
 #ifndef LW_PRINTER_H
 #define LW_PRINTER_H
 
@@ -27,6 +27,17 @@ const char *lw_spell_own(struct lw_printer *printer, struct lw_site site);
 
 /* A pointer to a region of `in` or `out`. */
 const char *lw_region_text(struct lw_printer *printer, bool is_input, struct lw_region region);
+
+/* Where the language has no pointers: the index of a region's first cell in its buffer. */
+const char *lw_start_text(struct lw_printer *printer, bool is_input, struct lw_region region);
+
+/* A cell of a region of `in`, and the assignment to one of `out`. */
+const char *lw_load_text(struct lw_printer *printer, struct lw_region region, const char *index);
+const char *lw_store_text(struct lw_printer *printer, struct lw_region region, const char *index,
+                          const char *value);
+
+/* Where the language has no pointers: turns an access's array and index into a buffer's. */
+void lw_locate(struct lw_printer *printer, const struct lw_step *step, struct lw_site *site);
 
 /* The index of `last` within [launch][group][turn][size], leaving out what is always 0. */
 const char *lw_index_text(struct lw_printer *printer, bool by_launch, unsigned turns, size_t size,
