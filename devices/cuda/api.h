@@ -60,6 +60,7 @@ enum {
     uintptr_t *values)                                                                             \
   F(cuModuleUnload, void *module)                                                                  \
   F(cuModuleGetFunction, void **function, void *module, const char *name)                          \
+  F(cuModuleGetGlobal_v2, uint64_t *address, size_t *bytes, void *module, const char *name)        \
   F(cuFuncSetAttribute, void *function, int attribute, int value)                                  \
   F(cuLaunchKernel, void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x, \
     unsigned y, unsigned z, unsigned shared_bytes, void *stream, void **parameters, void **extra)

@@ -8,6 +8,7 @@
  * Votes are left out where no later step needs the mask, and where a branch splits no warp. */
 #include "devices/cuda/ptx.h"
 
+#include "devices/cuda/divergence.h"
 #include "sim/text.h"
 
 #include <stdlib.h>
@@ -22,44 +23,6 @@ struct loop {
 typedef const struct lw_step *cursor;
 
 static void write_block(struct lw_ptx *p, cursor from, cursor to, const struct loop *loop);
-
-static cursor end_of(const struct lw_ptx *p, cursor step) {
-  return lw_has(step->op, LW_OPENS) ? &p->c->steps[step->end] : step;
-}
-
-static bool needs_mask(cursor from, cursor to) {
-  for (cursor step = from; step < to; step++)
-    if (step->scope == LW_SCOPE_SUBGROUP || lw_ops[step->op].family == LW_FAMILY_FOLD ||
-        lw_ops[step->op].family == LW_FAMILY_VOTE)
-      return true;
-  return false;
-}
-
-static bool exits_partly(cursor from, cursor to) {
-  for (cursor step = from; step < to; step++)
-    if (step->op == LW_OP_EXIT && step->flow == LW_VARYING)
-      return true;
-  return false;
-}
-
-/* Whether part of a warp may leave these steps by `jump`, which is break or continue. */
-static bool jumps_partly(const struct lw_ptx *p, cursor from, cursor to, enum lw_op jump) {
-  for (cursor step = from; step < to; step++) {
-    if (step->op == jump && step->flow == LW_VARYING)
-      return true;
-    if (step->op == LW_OP_FOR)
-      step = end_of(p, step);
-  }
-  return false;
-}
-
-static bool leaves_turn_partly(const struct lw_ptx *p, cursor from, cursor to) {
-  return jumps_partly(p, from, to, LW_OP_BREAK) || jumps_partly(p, from, to, LW_OP_CONTINUE);
-}
-
-static bool varies(const struct lw_ptx *p, struct lw_operand operand) {
-  return p->c->variables[operand.variable].spread == LW_VARYING;
-}
 
 static void announce(struct lw_ptx *p, cursor step) {
   char *text;
@@ -91,7 +54,7 @@ static const char *condition_of(struct lw_ptx *p, cursor first, cursor arm) {
 
 /* An `if` or a `switch`, as a chain of tests. */
 static void write_arms(struct lw_ptx *p, cursor first, const struct loop *loop) {
-  cursor end = end_of(p, first);
+  cursor end = lw_end_of(p->c, first);
   const char *join = lw_ptx_label(p, "join");
   for (cursor arm = first + (first->op == LW_OP_SWITCH); arm != end;) {
     cursor next = &p->c->steps[arm->next];
@@ -100,9 +63,9 @@ static void write_arms(struct lw_ptx *p, cursor first, const struct loop *loop) 
     if (arm != first)
       announce(p, arm);
     const char *taken = condition_of(p, first, arm);
-    if (taken && varies(p, first->operand[0]) && needs_mask(arm, end)) {
+    if (taken && lw_varies(p->c, first->operand[0]) && lw_needs_mask(arm, end)) {
       p->mask = lw_ptx_ballot(p, taken);
-      if (needs_mask(next, end))
+      if (lw_needs_mask(next, end))
         rest = lw_ptx_binary(p, LW_OP_XOR, LW_U32, rest, p->mask);
     }
     if (taken)
@@ -119,7 +82,7 @@ static void write_arms(struct lw_ptx *p, cursor first, const struct loop *loop) 
 }
 
 static void write_loop(struct lw_ptx *p, cursor step) {
-  cursor end = end_of(p, step);
+  cursor end = lw_end_of(p->c, step);
   const char *outer_turn = p->turn;
   const char *head = lw_ptx_label(p, "turn");
   struct loop loop = {.latch = lw_ptx_label(p, "latch")};
@@ -128,9 +91,9 @@ static void write_loop(struct lw_ptx *p, cursor step) {
   loop.limit = lw_ptx_binary(p, LW_OP_MIN, LW_U32, lw_ptx_operand(p, step->operand[0], 0), bound);
   const char *counter = lw_ptx_variable(p, step->result, 0);
   lw_ptx_set(p, LW_U32, counter, "0");
-  bool masked = needs_mask(step, end);
-  bool dwindles = masked && (varies(p, step->operand[0]) || exits_partly(step, end) ||
-                             jumps_partly(p, step + 1, end, LW_OP_BREAK));
+  bool masked = lw_needs_mask(step, end);
+  bool dwindles = masked && (lw_varies(p->c, step->operand[0]) || lw_exits_partly(step, end) ||
+                             lw_jumps_partly(p->c, step + 1, end, LW_OP_BREAK));
   if (dwindles)
     p->mask = lw_ptx_copy(p, LW_U32, p->mask);
 
@@ -139,7 +102,7 @@ static void write_loop(struct lw_ptx *p, cursor step) {
   if (dwindles)
     lw_ptx_set(p, LW_U32, p->mask, lw_ptx_ballot(p, goes_on));
   lw_ptx_do(p, "@!%s bra %s", goes_on, loop.done);
-  if (masked && leaves_turn_partly(p, step + 1, end))
+  if (masked && lw_leaves_turn_partly(p->c, step + 1, end))
     loop.jumped = lw_ptx_copy(p, LW_BOOL, "0");
   p->turn = lw_ptx_get(p, LW_U32, "mad.lo.u32 %s, %s, %s", outer_turn, bound, counter);
   write_inner(p, step, &loop);
@@ -196,11 +159,11 @@ static void write_step(struct lw_ptx *p, cursor step, const struct loop *loop) {
 /* Steps after a jump are never reached, but the compiler is given them all the same. */
 static void write_block(struct lw_ptx *p, cursor from, cursor to, const struct loop *loop) {
   const char *skip = NULL;
-  for (cursor step = from; step < to; step = end_of(p, step) + 1) {
+  for (cursor step = from; step < to; step = lw_end_of(p->c, step) + 1) {
     announce(p, step);
     const char *mask = p->mask;
-    cursor after = end_of(p, step) + 1;
-    bool jumped = loop && loop->jumped && leaves_turn_partly(p, step, after);
+    cursor after = lw_end_of(p->c, step) + 1;
+    bool jumped = loop && loop->jumped && lw_leaves_turn_partly(p->c, step, after);
     if (step->op == LW_OP_EXIT)
       lw_ptx_do(p, "exit");
     else if (loop && lw_has(step->op, LW_JUMPS))
@@ -208,7 +171,7 @@ static void write_block(struct lw_ptx *p, cursor from, cursor to, const struct l
     else
       write_step(p, step, loop);
     p->mask = mask;
-    if ((jumped || exits_partly(step, after)) && needs_mask(after, to)) {
+    if ((jumped || lw_exits_partly(step, after)) && lw_needs_mask(after, to)) {
       const char *stays =
           jumped ? lw_ptx_text(p, "!%s", loop->jumped) : lw_ptx_copy(p, LW_BOOL, "1");
       p->mask = lw_ptx_ballot(p, stays);

@@ -14,6 +14,7 @@ enum {
 enum { LW_CUDA_SHARED_BYTES = 48 * 1024, LW_CUDA_SCRATCH_BYTES = 256 };
 
 extern const struct lw_stack lw_cuda_stack;
+extern const char lw_cuda_host_source[]; /* devices/cuda/host.c */
 
 /* These are the members of lw_cuda_stack; devices/stack.h has their contracts. */
 bool lw_cuda_supports(const struct lw_device *device, const struct lw_form *form);
@@ -32,7 +33,8 @@ enum lw_driver_status lw_cuda_launch(void *opened, const struct lw_launch *launc
 void lw_cuda_close(void *opened);
 
 /* Replaces the session's module with a cubin, or with PTX that ends in a null byte and is compiled
- * with `options`, which are spelt as for ptxas. */
+ * with `options`, which are spelt as for ptxas. If it has a variable `lw_dynamic_shared`, then
+ * lw_cuda_launch() gives each block that variable's size in dynamic shared memory. */
 enum lw_driver_status lw_cuda_load(void *opened, const void *image, const char *options, FILE *log);
 
 /* Launches an entry of any name, with dynamic shared memory. After (in, out, launch) it may take

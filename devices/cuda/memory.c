@@ -1,6 +1,8 @@
 /* PTX for loads and stores: gathers, scatters, observations, and the filling of shared arrays. */
 #include "devices/cuda/ptx.h"
 
+#include "devices/cuda/divergence.h"
+
 #include <string.h>
 
 struct lw_ptx_access lw_ptx_shared(struct lw_ptx *p, const char *symbol, const char *index,
@@ -118,41 +120,11 @@ void lw_ptx_gather(struct lw_ptx *p, const struct lw_step *step) {
     lw_ptx_result(p, step, row, lw_ptx_convert(p, scalar, lw_ptx_stored(scalar), rows[row]));
 }
 
-/* The step that gives a variable its only value, or NULL. */
-static const struct lw_step *definition_of(const struct lw_case *c, lw_ref variable) {
-  const struct lw_step *found = NULL;
-  for (const struct lw_step *step = c->steps; variable && step < c->steps + c->step_count; step++)
-    if (step->result == variable)
-      found = step->declares ? step : NULL;
-  return found;
-}
-
-/* S, if within `depth` steps an index is seen to be `local_id * S` plus a uniform; else 0. */
-static uint64_t stride_of(const struct lw_case *c, struct lw_operand index, unsigned depth) {
-  const struct lw_step *step = depth ? definition_of(c, index.variable) : NULL;
-  if (!step || step->op == LW_OP_LOCAL_ID)
-    return step != NULL;
-  struct lw_operand other = step->operand[1];
-  if (step->op == LW_OP_ADD && c->variables[other.variable].spread == LW_SAME_IN_GROUP)
-    return stride_of(c, step->operand[0], depth - 1);
-  if (step->op != LW_OP_MUL || !other.literal)
-    return 0;
-  uint64_t stride = stride_of(c, step->operand[0], depth - 1) * other.bits;
-  return stride <= UINT32_MAX / LW_MAX_LANES ? stride : 0;
-}
-
-static bool may_collide(const struct lw_case *c, const struct lw_step *step) {
-  unsigned unit = lw_has(step->op, LW_BYTE_OFFSET) ? lw_bytes(step->type.scalar) : 1;
-  if (c->groups > 1 && c->variables[step->operand[0].variable].storage != LW_SHARED)
-    return true;
-  return lw_lanes(c) > 1 && stride_of(c, step->operand[1], 6) < step->type.length * unit;
-}
-
 /* Weak stores that collide are a data race, after which readers need not agree on the winner.
  * Those that cannot are left weak, since the compiler does more with them. */
 void lw_ptx_scatter(struct lw_ptx *p, const struct lw_step *step) {
   struct lw_ptx_access to = lw_ptx_cell(p, step);
-  if (may_collide(p->c, step))
+  if (lw_may_collide(p->c, step))
     to = lw_ptx_relaxed(p, to);
   const char *rows[LW_MAX_ROWS] = {0};
   for (unsigned row = 0; row < step->type.length; row++)

@@ -11,7 +11,8 @@ struct session {
   struct lw_cuda_api api;
   void *context;
   void *module;
-  uint64_t memory; /* on the device, for both buffers of a launch */
+  size_t dynamic_shared_bytes; /* that the module asks for */
+  uint64_t memory;             /* on the device, for both buffers of a launch */
   size_t bytes;
 };
 
@@ -163,11 +164,15 @@ enum lw_driver_status lw_cuda_load(void *opened, const void *image, const char *
   void *module = NULL;
   int result = session->api.cuModuleLoadDataEx(&module, image, settings.count, settings.keys,
                                                settings.values);
-  if (result == 0)
-    session->module = module;
-  else if (errors[0])
-    fprintf(log, "%s\n", errors);
-  return status_of(session, "cuModuleLoadDataEx", result, log);
+  if (result) {
+    fprintf(log, "%s%s", errors, errors[0] ? "\n" : "");
+    return status_of(session, "cuModuleLoadDataEx", result, log);
+  }
+  session->module = module;
+  if (session->api.cuModuleGetGlobal_v2(NULL, &session->dynamic_shared_bytes, module,
+                                        "lw_dynamic_shared"))
+    session->dynamic_shared_bytes = 0;
+  return LW_DRIVER_OK;
 }
 
 static enum lw_driver_status compile(void *opened, const char *source, const char *options,
@@ -205,7 +210,7 @@ enum lw_driver_status lw_cuda_launch_entry(void *opened, const struct lw_launch 
   int result = session->api.cuModuleGetFunction(&function, session->module, name);
   if (result)
     return status_of(session, "cuModuleGetFunction", result, log);
-  if (shared_bytes > LW_CUDA_SHARED_BYTES &&
+  if (shared_bytes &&
       session->api.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                       (int)shared_bytes)) {
     fprintf(log, "the GPU cannot give a block %u bytes of shared memory\n", shared_bytes);
@@ -216,12 +221,13 @@ enum lw_driver_status lw_cuda_launch_entry(void *opened, const struct lw_launch 
 }
 
 enum lw_driver_status lw_cuda_launch(void *opened, const struct lw_launch *launch, FILE *log) {
+  const struct session *session = opened;
   char name[16];
   snprintf(name, sizeof name, "k%u", launch->kernel);
-  return lw_cuda_launch_entry(opened, launch, name, 0, log);
+  return lw_cuda_launch_entry(opened, launch, name, session->dynamic_shared_bytes, log);
 }
 
-static const char host_source[] = {
+const char lw_cuda_host_source[] = {
 #include "devices/cuda/host.c.inc"
 };
 
@@ -231,7 +237,7 @@ const struct lw_stack lw_cuda_stack = {
     .native = true,
     .environment = (const char *const[]){"CUDA_", "NVIDIA_", NULL},
     .kernel_file = "kernel.ptx",
-    .host_source = host_source,
+    .host_source = lw_cuda_host_source,
     .host_libraries = "-ldl",
     .supports = lw_cuda_supports,
     .emit = lw_cuda_emit,

@@ -1,5 +1,7 @@
 /* The CUDA stack's use of the Driver API, and the reproducer's, against mock_cuda.c. */
 #include "devices/cuda/cuda.h"
+#include "devices/repro_launch.h"
+#include "tests/devices/cuda_cases.h"
 #include "tests/support/test.h"
 
 #include <dlfcn.h>
@@ -9,13 +11,6 @@ static size_t count;
 static struct lw_error error;
 static unsigned host[] = {100, 200, 1000, 2000};
 static char driver_log[1024];
-
-static void build_mock(void) {
-  assert_status(shell("cc -shared -fPIC -Wl,--build-id=0x12ab,-soname,libcuda.so.1 "
-                      "\"$srcdir/tests/devices/mock_cuda.c\" -o libcuda.so.580.1.02 && "
-                      "ln -s libcuda.so.580.1.02 libcuda.so.1"),
-                0);
-}
 
 /* A library that is already loaded is found by its soname, before any real driver. */
 static void load_mock(void) {
@@ -172,14 +167,15 @@ END_TEST
 
 START_TEST(the_reproducers_host_needs_only_a_compiler) {
   write_file("launch.c", lw_cuda_stack.host_source);
-  write_file("main.c", "#include \"repro_launch.h\"\n"
-                       "int main(int count, char **words) {\n"
-                       "  unsigned in = 100, out = 1000;\n"
-                       "  struct launch launch = {words[count - 1], \"this text\", \"-O3 -O2\",\n"
-                       "                          {2, 3, 5}, 4, 1, &in, 4, &out, 4};\n"
-                       "  int status = launch_kernel(&launch);\n"
-                       "  return status ? status : out == 1134 ? 0 : 9;\n"
-                       "}\n");
+  write_file("main.c",
+             "#include \"repro_launch.h\"\n"
+             "int main(int count, char **words) {\n"
+             "  unsigned in = 100, out = 1000;\n"
+             "  struct launch launch = {words[count - 1], \".target sm_80\", \"-O3 -O2\",\n"
+             "                          {2, 3, 5}, 4, 1, &in, 4, &out, 4};\n"
+             "  int status = launch_kernel(&launch);\n"
+             "  return status ? status : (int)out - 1134;\n"
+             "}\n");
   assert_status(shell("cc -std=c99 -Wall -Wextra -Werror -I\"$srcdir/devices\" main.c launch.c %s",
                       lw_cuda_stack.host_libraries),
                 0);
@@ -188,16 +184,19 @@ START_TEST(the_reproducers_host_needs_only_a_compiler) {
   assert_status(ran, 0);
   assert_contains(ran->out, "Mock GPU 1, CUDA 13.0");
   assert_jit_options("7=2 11=0 13=0 ");
-  assert_status(shell("./a.out other"), 2);
-  assert_status(shell("MOCK_FAIL=cuMemcpyDtoH_v2=700 ./a.out ''"), 1);
-  assert_contains(shell("MOCK_FAIL=cuModuleLoadDataEx=218 ./a.out ''")->out, "cannot compile");
+  assert_status(shell("./a.out other"), NO_DEVICE);
+  assert_status(shell("MOCK_FAIL=cuMemcpyDtoH_v2=700 ./a.out ''"), LAUNCH_FAILED);
+  assert_status(ran = shell("MOCK_FAIL=cuModuleLoadDataEx=218 ./a.out ''"), BUILD_FAILED);
+  assert_contains(ran->out, "cannot compile");
+  assert_status(shell("MOCK_GPUS=75 ./a.out ''"), UNSUPPORTED);
+  assert_status(shell("MOCK_GLOBAL=64 ./a.out ''"), 64);
 }
 END_TEST
 
 Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("cuda_driver", 60, &tests);
-  tcase_add_unchecked_fixture(tests, build_mock, NULL);
+  tcase_add_unchecked_fixture(tests, build_mock_cuda, NULL);
   tcase_add_checked_fixture(tests, load_mock, NULL);
   tcase_add_test(tests, describes_the_gpus_that_are_new_enough);
   tcase_add_loop_test(tests, says_why_there_is_no_gpu, 0, LW_COUNT(absences));

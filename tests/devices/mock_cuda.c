@@ -2,6 +2,7 @@
  *   MOCK_FAIL=cuInit=999   that function gives that result
  *   MOCK_GPUS="61 90"      the GPUs' compute capabilities; one of 9.0 by default
  *   MOCK_VERSION=11040     the CUDA version; 13.0 by default
+ *   MOCK_GLOBAL=64         the size of any variable asked for; there is none by default
  * It writes the JIT options of the last module to the file `jit`. */
 #include <stdint.h>
 #include <stdio.h>
@@ -106,6 +107,11 @@ int cuModuleLoadDataEx(void **module, const char *source, unsigned count, const 
   fclose(jit);
   *module = allocations;
   return RESULT;
+}
+
+int cuModuleGetGlobal_v2(void *address, size_t *bytes) {
+  *bytes = atoi(setting("MOCK_GLOBAL", "0"));
+  return *bytes && !address ? RESULT : 500;
 }
 
 int cuModuleGetFunction(uintptr_t *function, void *module, const char *name) {

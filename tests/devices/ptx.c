@@ -1,8 +1,6 @@
 /* The PTX that the CUDA stack writes, held to NVIDIA's assembler where that is installed. */
 #include "devices/cuda/cuda.h"
-#include "fuzz/generate.h"
-#include "sim/analyse.h"
-#include "sim/text.h"
+#include "tests/devices/cuda_cases.h"
 #include "tests/support/test.h"
 
 static const uint64_t feature_sets[] = {0, LW_CUDA_SM_80, LW_CUDA_SM_80 | LW_CUDA_SM_90};
@@ -10,162 +8,35 @@ static const uint64_t feature_sets[] = {0, LW_CUDA_SM_80, LW_CUDA_SM_80 | LW_CUD
 /* ptxas checks every entry, but compiles only those named: "" is all of them. Frees the cases. */
 static void assert_assemble(const struct lw_device *device, struct lw_case **cases, size_t count,
                             const char *entries) {
-  struct lw_kernel *kernels = lw_alloc(count, sizeof *kernels);
-  for (size_t i = 0; i < count; i++)
-    kernels[i] = (struct lw_kernel){cases[i], lw_layout_new(cases[i], lw_cuda_stack.dialect)};
-  FILE *to = fopen("module.ptx", "w");
-  ck_assert(to);
-  lw_cuda_emit(device, kernels, count, to);
-  fclose(to);
-  for (size_t i = 0; i < count; i++) {
-    lw_layout_free((struct lw_layout *)kernels[i].layout);
-    lw_case_free(cases[i]);
-  }
-  free(kernels);
+  char *module = emit_cases(device, cases, count);
+  write_file("module.ptx", module);
+  free(module);
   const struct ran *ran = shell("ptxas -O1 -arch=sm_90 %s module.ptx -o module.cubin", entries);
   assert_status(ran, 0);
   ck_assert_str_eq(ran->err, "");
-}
-
-static struct lw_case *read_case(const char *name) {
-  char *path = lw_format("%s/tests/devices/cuda/%s.case", LW_SOURCE_DIR, name);
-  char *text = read_file(path);
-  struct lw_error error;
-  struct lw_case *c = lw_parse_case(text, strlen(text), &error);
-  ck_assert_msg(c, "%s:%u: %s", path, error.line, error.text);
-  free(text);
-  free(path);
-  return c;
-}
-
-/* One variable of each type and storage, made when it is first asked for. */
-static struct lw_operand variable_of(struct lw_case *c, enum lw_storage storage,
-                                     struct lw_type type) {
-  struct lw_variable variable = {.storage = storage, .type = type};
-  snprintf(variable.name, sizeof variable.name, "%.20s_%d", lw_type_name(type).text, storage);
-  lw_ref found = lw_find_variable(c, variable.name);
-  if (found)
-    return lw_use(found);
-  variable.rank = storage >= LW_SHARED;
-  variable.extent[0] = 64;
-  variable.data_count = lw_data_count(c, &variable);
-  variable.data = lw_alloc(variable.data_count, sizeof *variable.data);
-  return lw_use(lw_add_variable(c, variable));
-}
-
-static struct lw_operand value_of(struct lw_case *c, struct lw_type type, bool literal) {
-  if (literal && type.length == 1 && type.scalar != LW_MASK)
-    return lw_literal(type.scalar, lw_all_ones(type.scalar));
-  return variable_of(c, LW_INPUT, type);
-}
-
-/* With `literal`, operands are literals where they can be, and memory is global and guarded. */
-static void give_operands(struct lw_case *c, struct lw_step *step, bool literal) {
-  struct lw_type cell = lw_scalar_type(step->type.scalar);
-  bool global = literal && lw_has(step->op, LW_GUARDED) && !lw_has(step->op, LW_BYTE_OFFSET);
-  unsigned count = step->op == LW_OP_ATOMIC && step->fn != LW_FN_CAS ? 3 : LW_MAX_OPERANDS;
-  for (unsigned i = 0; i < count; i++) {
-    char letter = lw_operand_letter(step->op, i);
-    if (letter == 'A')
-      step->operand[i] = variable_of(c, global ? LW_GLOBAL : LW_SHARED, cell);
-    else if (letter == 'k')
-      step->operand[i] = lw_literal(LW_U32, 1);
-    else if (letter == 'u' || letter == 'b')
-      step->operand[i] = value_of(c, lw_scalar_type(letter == 'u' ? LW_U32 : LW_BOOL), literal);
-    else if (letter)
-      step->operand[i] = value_of(c, letter == 'e' ? cell : step->type, literal);
-  }
-  if (literal && lw_has(step->op, LW_GUARDED))
-    step->guard = value_of(c, lw_scalar_type(LW_BOOL), false);
-  step->segment = lw_has(step->op, LW_SEGMENTED) ? 4 : 0;
-  step->alignment = lw_has(step->op, LW_BYTE_OFFSET) ? 16 : 0;
-}
-
-/* Adds the step, with each kind of operand, if that is valid and the device takes it as spelt. */
-static void try_step(const struct lw_device *device, struct lw_case *c, struct lw_step step) {
-  for (int literal = 0; literal < 2; literal++) {
-    struct lw_step filled = step;
-    give_operands(c, &filled, literal);
-    if (lw_ops[step.op].result != '-' && !(literal && step.op == LW_OP_ATOMIC))
-      filled.result = lw_add_private(c, "v", lw_result_type(c, &filled));
-    struct lw_error error;
-    bool valid = lw_check_step(c, &filled, &error) && lw_same_type(filled.type, step.type);
-    struct lw_form form = lw_form_of(device, c, &filled);
-    if (valid && form.spelling == step.spelling && lw_cuda_supports(device, &form))
-      lw_add_step(c, filled);
-  }
-}
-
-static void try_variants(const struct lw_device *device, struct lw_case *c, struct lw_step step) {
-  for (step.scope = LW_SCOPE_NONE; step.scope <= LW_SCOPE_GROUP; step.scope++) {
-    if (step.scope == LW_SCOPE_NONE && lw_default_scope(step.op) != LW_SCOPE_NONE)
-      continue;
-    for (step.spelling = 0; step.spelling < LW_SPELLINGS; step.spelling++)
-      try_step(device, c, step);
-  }
-  step.scope = LW_SCOPE_NONE;
-  step.spelling = LW_SPELL_USUAL;
-  for (enum lw_scalar to = 0; lw_ops[step.op].result == 'R' && to < LW_SCALARS; to++) {
-    step.wanted = (struct lw_type){to, step.op == LW_OP_SPLAT ? 3 : 1};
-    try_step(device, c, step);
-  }
-}
-
-static void add_every_form(const struct lw_device *device, struct lw_case *c, enum lw_op op) {
-  size_t before = c->step_count;
-  for (enum lw_fn fn = 0; fn < LW_FNS; fn++)
-    for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
-      for (unsigned length = 1; length <= (lw_is(scalar, LW_NUMBERS) ? 3 : 1); length += 2)
-        if (lw_type_in((struct lw_type){scalar, length}, lw_op_types(op, fn)) ||
-            (!lw_ops[op].types && !fn))
-          try_variants(device, c, (struct lw_step){.op = op, .fn = fn, .type = {scalar, length}});
-  ck_assert_msg(c->step_count > before, "no form of %s", lw_ops[op].name);
 }
 
 /* Each feature set gets another kind of mask: whole, short and holed. */
 START_TEST(every_form_assembles) {
   struct lw_device device = lw_cuda_device(feature_sets[_i]);
   struct lw_case *cases[LW_OPS];
-  size_t count = 0;
-  for (enum lw_op op = 0; op < LW_OPS; op++) {
-    if (lw_ops[op].family == LW_FAMILY_TILE || lw_ops[op].family == LW_FAMILY_CONTROL)
-      continue;
-    struct lw_case *c = lw_case_new();
-    c->shape[0] = _i == 0 ? 64 : 37;
-    struct lw_operand condition = value_of(c, lw_scalar_type(LW_BOOL), _i < 2);
-    lw_add_step(c, (struct lw_step){.op = LW_OP_IF, .operand = {condition}});
-    lw_add_step(c, (struct lw_step){.op = LW_OP_EXIT});
-    lw_add_step(c, (struct lw_step){.op = LW_OP_END});
-    add_every_form(&device, c, op);
-    lw_drop_unused(c);
-    struct lw_error error;
-    ck_assert_msg(lw_validate(c, &error), "%s", error.text);
-    cases[count++] = c;
-  }
+  size_t count = every_form(&device, _i == 0 ? 64 : 37, _i == 2, cases);
   assert_assemble(&device, cases, count, "--entry k0");
 }
 END_TEST
 
 START_TEST(written_cases_assemble) {
   struct lw_device device = lw_cuda_device(feature_sets[_i]);
-  struct lw_case *cases[] = {read_case("divide"), read_case("masks"), read_case("names")};
+  struct lw_case *cases[] = {read_cuda_case("divide"), read_cuda_case("masks"),
+                             read_cuda_case("names")};
   assert_assemble(&device, cases, LW_COUNT(cases), "");
 }
 END_TEST
 
 START_TEST(generated_cases_assemble) {
   struct lw_device device = lw_cuda_device(feature_sets[_i]);
-  struct lw_error error;
-  struct lw_generator *generator = lw_generator_new(&device, _i, NULL, NULL, &error);
-  ck_assert_msg(generator, "%s", error.text);
   struct lw_case *cases[16];
-  for (size_t i = 0; i < LW_COUNT(cases); i++) {
-    struct lw_generated generated;
-    lw_generate(generator, i * LW_BATCH, &generated);
-    cases[i] = lw_case_copy(generated.c);
-    lw_generated_free(&generated);
-  }
-  lw_generator_free(generator);
+  generate_cases(&device, _i, cases, LW_COUNT(cases));
   assert_assemble(&device, cases, LW_COUNT(cases), "");
 }
 END_TEST
