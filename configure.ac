@@ -14,6 +14,9 @@ PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.38])
 PKG_CHECK_MODULES([XXHASH], [libxxhash])
 PKG_CHECK_MODULES([FFI], [libffi])
+AC_CHECK_HEADER([vulkan/vulkan_core.h], [], [AC_MSG_ERROR([Vulkan's headers are missing])])
+PKG_CHECK_MODULES([GLSLANG], [spirv], [glslang=yes], [AC_MSG_WARN([Vulkan devices need glslang])])
+AM_CONDITIONAL([GLSLANG], [test "$glslang" = yes])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
 
 # The interpreter is also built for AVX2 and AVX-512, unless CPPFLAGS has -DLW_PORTABLE.
