@@ -167,13 +167,18 @@ static bool lower_step(struct lowering *lowering, struct lw_error *error) {
   return true;
 }
 
+bool lw_lower_step(const struct lw_case *from, const struct lw_step *step, struct lw_case *to,
+                   struct lw_error *error) {
+  return lower_step(&(struct lowering){.from = from, .to = to, .step = step}, error);
+}
+
 struct lw_case *lw_lower(const struct lw_case *c, struct lw_error *error) {
   struct lw_case *lowered = lw_case_copy(c);
   lw_remove_steps(lowered, 0, lowered->step_count);
   bool fits = true;
   for (size_t i = 0; i < c->step_count && fits && lowered->step_count <= LW_MAX_STEPS; i++) {
     if (lw_ops[c->steps[i].op].family == LW_FAMILY_TILE)
-      fits = lower_step(&(struct lowering){.from = c, .to = lowered, .step = &c->steps[i]}, error);
+      fits = lw_lower_step(c, &c->steps[i], lowered, error);
     else
       lw_add_step(lowered, c->steps[i]);
   }

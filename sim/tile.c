@@ -30,7 +30,7 @@ static bool check_indices(const struct lw_step *step, const struct lw_variable *
   if (step->axis >= tile->rank)
     return lw_fail(error, step->line, "axis %u is out of range: the tile '%s' has rank %u",
                    step->axis, tile->name, tile->rank);
-  if (!lw_is(indices->type.scalar, LW_INTEGERS))
+  if (!lw_is(indices->type.scalar, LW_INTEGERS | LW_BOOLS)) /* to Gluon, integers of one bit */
     return lw_fail(error, step->line, "the indices '%s' must be integers, not %s", indices->name,
                    lw_type_name(indices->type).text);
   return true;

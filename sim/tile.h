@@ -22,6 +22,23 @@ struct lw_word lw_extents_text(const struct lw_variable *array);
  * operation has a result. NULL if that copy would pass a limit. */
 struct lw_case *lw_lower(const struct lw_case *c, struct lw_error *error);
 
+/* Appends the lowering of one tile operation to a copy of `from`, which it does not validate. */
+bool lw_lower_step(const struct lw_case *from, const struct lw_step *step, struct lw_case *to,
+                   struct lw_error *error);
+
+/* A tile operation, found again in a lowered case. Its steps are those from `first` up to `end`. */
+struct lw_lifted {
+  struct lw_step step;
+  struct lw_variable shape; /* that its operands broadcast to */
+  size_t first;
+  size_t access; /* the step that reads or writes the tile */
+  size_t end;
+};
+
+/* Whether the steps from `first` on are just those of a lowered tile operation, but for names, the
+ * barriers around them, and observations of their results. No other step uses those results. */
+bool lw_lift(const struct lw_case *c, size_t first, struct lw_lifted *lifted);
+
 /* Rewords a lowered case's problem, if it is an index beyond a tile's axis. */
 void lw_restate_problem(const struct lw_case *c, struct lw_problem *problem);
 

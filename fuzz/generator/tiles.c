@@ -3,14 +3,19 @@
 
 enum { MOST_POSITIONS = 256, MOST_TURNS = 4 };
 
-/* Draws the shape that the operands broadcast to. */
-static struct lw_variable draw_shape(struct lw_builder *b) {
+/* Draws the shape that the operands broadcast to. Where tile operations are a stack's own, those
+ * that overwrite get a lane for each position, since only then is their order left open. */
+static struct lw_variable draw_shape(struct lw_builder *b, struct lw_form form) {
   static const unsigned extents[] = {1, 2, 2, 3, 4, 4, 5, 8, 16, 32};
+  bool tiled = b->repertoire->tiled;
+  bool overwrites = form.op == LW_OP_TILE_SCATTER || form.fn == LW_FN_XCHG;
   struct lw_variable shape = {.storage = LW_SHARED, .rank = lw_between(b->random, 1, 3)};
-  unsigned room = LW_MIN(MOST_POSITIONS, MOST_TURNS * b->lanes);
+  unsigned room = LW_MIN(MOST_POSITIONS, (tiled && overwrites ? 1 : MOST_TURNS) * b->lanes);
   for (unsigned i = 0; i < shape.rank; i++) {
     unsigned extent = LW_ONE_OF(b->random, extents);
     shape.extent[i] = LW_MIN(extent, room);
+    if (tiled)
+      shape.extent[i] = LW_BIT(31 - __builtin_clz(shape.extent[i]));
     room /= shape.extent[i];
   }
   return shape;
@@ -27,10 +32,12 @@ static lw_ref add_array(struct lw_builder *b, const char *name, struct lw_variab
   return array ? array->variable : 0;
 }
 
-/* An array that only the tile operation reads. */
+/* An array that only the tile operation reads. Gluon's are tensors, loaded from either memory. */
 static struct lw_operand add_operand(struct lw_builder *b, const char *name,
                                      struct lw_variable shape, enum lw_scalar scalar,
                                      struct lw_recipe recipe) {
+  if (b->repertoire->tiled && lw_chance(b->random, 70))
+    shape.storage = LW_GLOBAL;
   lw_ref ref = add_array(b, name, shape, scalar, (struct lw_facts){.recipe = recipe});
   b->now.array_count -= ref != 0;
   return lw_use(ref);
@@ -58,17 +65,24 @@ static struct lw_operand add_indices(struct lw_builder *b, const struct lw_step 
   return add_operand(b, "indices", shape, lw_draw_scalar(b, LW_INTEGERS), recipe);
 }
 
+/* A tile that the shape fits in, at times with room to spare. */
+static struct lw_variable draw_tile(struct lw_builder *b, struct lw_variable tile) {
+  for (unsigned i = 0; i < tile.rank; i++)
+    if (lw_chance(b->random, 40))
+      tile.extent[i] += b->repertoire->tiled ? tile.extent[i] : lw_between(b->random, 1, 3);
+  return tile;
+}
+
 void lw_add_tile(struct lw_builder *b, struct lw_form form) {
-  if (!lw_require(b, lw_whole_group(b) && lw_can_synchronise(b) && !b->now.frame.quiet))
+  bool masked = b->repertoire->tiled && b->now.frame.depth; /* a block there is a mask of lanes */
+  if (!lw_require(b, lw_whole_group(b) && lw_can_synchronise(b) && !b->now.frame.quiet && !masked))
     return;
   enum lw_scalar scalar = form.type.scalar;
   bool writes = lw_has(form.op, LW_WRITES);
   struct lw_step step = lw_step_of(form);
-  struct lw_variable shape = draw_shape(b);
-  struct lw_variable tile = shape;
+  struct lw_variable shape = draw_shape(b, form);
   step.axis = lw_below(b->random, shape.rank);
-  for (unsigned i = 0; i < tile.rank; i++)
-    tile.extent[i] += lw_chance(b->random, 40) ? lw_between(b->random, 1, 3) : 0;
+  struct lw_variable tile = draw_tile(b, shape);
   struct lw_facts facts = {.recipe = lw_any_recipe(b, scalar)};
   step.operand[0] = lw_use(add_array(b, "tile", tile, scalar, facts));
 

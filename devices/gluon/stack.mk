@@ -1,0 +1,2 @@
+# What launch.c leaves.
+PRODUCTS += built.py built.bin

@@ -1,0 +1,84 @@
+/* The Gluon stack's devices and its folder of kernels, with mocks for Triton and for the GPU. */
+#include "tests/support/test.h"
+
+#define TRITON "LANEWISE_GLUON_PYTHON=\"$srcdir/tests/devices/gluon/mock_python.sh\" "
+#define GPU "env -u CUDA_VISIBLE_DEVICES LD_LIBRARY_PATH=\"$PWD/..\" "
+#define FUZZ "lanewise fuzz --device gluon --jobs 1 --no-reduce --seed 1 "
+#define RUN "lanewise run \"$srcdir/tests/cases/gluon_scatter.lw\" --device gluon "
+
+static void build_mock(void) {
+  assert_status(shell("cc -shared -fPIC \"$srcdir/tests/devices/mock_cuda.c\" -o libcuda.so.1"), 0);
+}
+
+static void have_nothing(void) {
+  setenv("CUDA_VISIBLE_DEVICES", "", true);
+  setenv("LANEWISE_GLUON_PYTHON", "false", true);
+  setenv("LANEWISE_GLUON_KERNELS", "kernels", true);
+  unsetenv("LANEWISE_GLUON_TARGET");
+}
+
+static void expect(const char *command, int status, const char *words) {
+  const struct ran *ran = shell("%s 2>&1", command);
+  assert_status(ran, status);
+  assert_contains(ran->out, words);
+}
+
+START_TEST(says_what_is_missing) {
+  expect("LANEWISE_GLUON_KERNELS= " RUN, 3, "pip install");
+  expect(RUN, 3, "no NVIDIA GPU to run kernels, and no Triton");
+  expect(GPU RUN, 3, "names no kernels for sm_90");
+  expect(TRITON GPU "MOCK_GPUS=75 " RUN, 3, "compute capability 8.0");
+  expect(TRITON "LANEWISE_GLUON_TARGET=hopper " RUN, 3, "such as sm_90, not 'hopper'");
+  expect(TRITON RUN, 3, "compiled, not run");
+  expect(TRITON FUZZ "--kernels 1", 3, "no kernel");
+}
+END_TEST
+
+/* The mock GPU computes nothing, so a kernel that it runs is judged illegal. */
+START_TEST(runs_what_another_machine_compiled) {
+  expect(TRITON "LANEWISE_GLUON_TARGET=SM_86 " RUN, 3, "compiled, not run");
+  expect(GPU "MOCK_GPUS=86 " RUN, 1, ": illegal");
+  expect(GPU "MOCK_GPUS=86 " RUN "--build-option -O1", 2, "not compiled beforehand");
+  expect(GPU RUN, 3, "names no kernels for sm_90");
+  assert_status(shell("for f in kernels/sm_86/????????*; do echo >>$f; done"), 0);
+  expect(GPU "MOCK_GPUS=86 " RUN, 3, "damaged");
+}
+END_TEST
+
+START_TEST(a_missing_kernel_is_neither_a_finding_nor_a_green_night) {
+  assert_status(shell(TRITON FUZZ "--kernels 2 --compile-only --db filled.db"), 0);
+  expect(GPU FUZZ "--kernels 2 --json", 0, "\"kernels\":2,");
+  expect(GPU FUZZ "--kernels 3", 3, "not compiled beforehand");
+  expect("lanewise query --csv \"SELECT 'n' || count(*) FROM mismatches WHERE kind != 'wrong'\"", 0,
+         "n0");
+}
+END_TEST
+
+START_TEST(reports_a_refusal_or_a_crash_on_both_machines) {
+  expect(TRITON "MOCK_ANSWER=refused " RUN, 1, "asked for 90");
+  expect(GPU RUN, 1, ": compile");
+  expect(TRITON "MOCK_ANSWER=crashed " RUN, 1, ": crash");
+  expect(GPU RUN, 1, ": crash");
+  expect(TRITON "MOCK_ANSWER=broken " RUN, 3, "asked for 90");
+}
+END_TEST
+
+START_TEST(keeps_two_versions_of_triton_apart) {
+  expect(TRITON RUN, 3, "compiled, not run");
+  expect(TRITON "MOCK_TRITON=4.0 " RUN, 3, "holds kernels of Triton 3.9.0, and this is 4.0");
+  expect(GPU FUZZ "--kernels 1", 3, "driver Triton 3.9.0, CUDA 13.0");
+}
+END_TEST
+
+Suite *test_suite(void) {
+  TCase *tests;
+  Suite *suite = new_suite("gluon driver", 120, &tests);
+  tcase_add_unchecked_fixture(tests, build_mock, NULL);
+  tcase_add_checked_fixture(tests, have_nothing, NULL);
+  tcase_add_test(tests, says_what_is_missing);
+  tcase_add_test(tests, runs_what_another_machine_compiled);
+  tcase_add_test(tests, a_missing_kernel_is_neither_a_finding_nor_a_green_night);
+  tcase_add_test(tests, reports_a_refusal_or_a_crash_on_both_machines);
+  tcase_add_test(tests, keeps_two_versions_of_triton_apart);
+  return suite;
+}
