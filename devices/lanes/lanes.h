@@ -4,8 +4,8 @@
  * Every access and every loop of a kernel is checked, so one that strays, crashes or never ends
  * stops with a problem, and the program can run again. A run is a pure function of its launch.
  * Only one thread of a process may run kernels; to use more cores, fork after compiling. */
-#ifndef LW_LANES_H
-#define LW_LANES_H
+#ifndef LW_DEVICES_LANES_H
+#define LW_DEVICES_LANES_H
 
 #include "sim/case.h"
 
@@ -52,7 +52,7 @@ struct lw_parameter {
   int binding;         /* Metal's [[buffer(n)]] or [[threadgroup(n)]]; else -1 */
 };
 
-struct lw_kernel {
+struct lw_signature {
   /* In the source's order. Metal's attributed ids are not among them: the runtime fills those. */
   struct lw_parameter parameters[LW_LANES_MAX_PARAMETERS];
   unsigned parameter_count;
@@ -71,7 +71,7 @@ struct lw_program *lw_lanes_compile(const struct lw_lanes_source *source,
 void lw_lanes_free(struct lw_program *program);
 
 /* `entry` is an index into the source's `entries`. */
-const struct lw_kernel *lw_lanes_kernel(const struct lw_program *program, size_t entry);
+const struct lw_signature *lw_lanes_kernel(const struct lw_program *program, size_t entry);
 
 /* A buffer or reference: its bytes, which the run updates; any access beyond them is a problem.
  * A value: its bytes. Shared memory: only a size, where 0 means 32 KiB. */
