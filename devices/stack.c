@@ -76,6 +76,10 @@ static bool accepts_step(const struct lw_device *device, const struct lw_case *c
                          const struct lw_step *step, struct lw_error *error) {
   if (!accepts_scalar(device, step->type.scalar, step->line, error))
     return false;
+  struct lw_form held = {LW_OP_COPY, .type = step->wanted};
+  if (step->wanted.length > 1 && !lw_stacks[device->stack]->supports(device, &held))
+    return lw_fail(error, step->line, "the device lacks the type %s",
+                   lw_type_name(step->wanted).text);
   struct lw_form form = lw_form_of(device, c, step);
   if (lw_stacks[device->stack]->supports(device, &form))
     return true;

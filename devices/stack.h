@@ -34,9 +34,10 @@ struct lw_device {
   bool reconverges;         /* it promises more than its dialect: see `reconverging` there */
   unsigned max_lanes;
   unsigned max_shape[3];
-  size_t shared_bytes; /* left for a case's arrays after the emitter's own scratch memory */
-  unsigned scalars;    /* the set that it computes with */
-  uint64_t features;   /* the stack's own bits, for supports() and emit() */
+  unsigned most_trials; /* of a generated kernel, if each is dear; else 0 */
+  size_t shared_bytes;  /* left for a case's arrays after the emitter's own scratch memory */
+  unsigned scalars;     /* the set that it computes with */
+  uint64_t features;    /* the stack's own bits, for supports() and emit() */
 };
 
 /* All of a step that decides whether a device can run it. */
@@ -99,6 +100,7 @@ struct lw_stack {
   unsigned module_kernels;        /* the fewest that are worth a module, up to LW_BATCH */
   bool tiled;                     /* tile operations are its own, on extents that are powers of 2 */
   bool one_module;                /* a process can load no second one */
+  size_t cache_bytes;             /* that a session may keep, in its scratch folder or in memory */
   double module_seconds;          /* added to every limit on compiling */
   const char *const *environment; /* prefixes of the variables that steer its drivers, then NULL */
   const char *kernel_file;        /* the name of a reproducer's kernel, such as "kernel.cl" */

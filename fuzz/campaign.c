@@ -42,7 +42,10 @@ struct lw_generator *lw_plan_generator(const struct lw_plan *plan, const struct 
   bool allowed[LW_OPS];
   for (enum lw_op op = 0; op < LW_OPS; op++)
     allowed[op] = lw_plan_tests(plan, op);
-  return lw_generator_new(device, plan->seed, allowed, plan->skip, error);
+  struct lw_generator *generator = lw_generator_new(device, plan->seed, allowed, plan->skip, error);
+  if (generator)
+    lw_generator_steer(generator, &plan->steering);
+  return generator;
 }
 
 /* The claim is the name of a socket that never listens: it vanishes however its process ends, and
@@ -142,6 +145,10 @@ bool lw_campaign_begin(struct lw_campaign *campaign, const char *path, double st
   campaign->started = campaign->accounted = started;
   campaign->deadline = plan->seconds ? started + plan->seconds : INFINITY;
   campaign->reducing = campaign->resumed;
+  /* Shards must share a profile, and each may have a database of its own. */
+  if (!campaign->resumed && plan->shards <= 1 &&
+      !lw_steer(&plan->steering, campaign->store, campaign->device, plan->seed))
+    return false;
   campaign->generator = lw_plan_generator(plan, campaign->device, &campaign->trouble);
   campaign->closed = !campaign->generator;
   bool has_row = campaign->resumed

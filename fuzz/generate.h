@@ -4,6 +4,7 @@
 #define LW_GENERATE_H
 
 #include "devices/stack.h"
+#include "fuzz/generator/steering.h"
 
 /* Kernels whose numbers have the same quotient by this share their build options and their mix. */
 enum { LW_BATCH = 16 };
@@ -19,6 +20,9 @@ struct lw_generator *lw_generator_new(const struct lw_device *device, uint64_t s
                                       const bool allowed[LW_OPS], const bool forbidden[LW_OPS],
                                       struct lw_error *error);
 void lw_generator_free(struct lw_generator *generator);
+
+/* Changes the odds of forms, for all kernels. Call it before any thread generates. */
+void lw_generator_steer(struct lw_generator *generator, const struct lw_steering *steering);
 
 /* A case and the recipes for its inputs. */
 struct lw_generated {

@@ -136,7 +136,7 @@ static void *run_job(void *context) {
 }
 
 /* Those of our affinity mask, within any quota of our control group. */
-static unsigned usable_cores(void) {
+unsigned lw_usable_cores(void) {
   cpu_set_t set;
   unsigned cores = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
   char text[64], *rest;
@@ -152,7 +152,7 @@ static unsigned usable_cores(void) {
 }
 
 unsigned lw_night_start(struct lw_night *night) {
-  unsigned jobs = night->settings.jobs ? night->settings.jobs : usable_cores();
+  unsigned jobs = night->settings.jobs ? night->settings.jobs : lw_usable_cores();
   jobs = LW_MAX(jobs, night->count);
   night->threads = lw_alloc(jobs, sizeof *night->threads);
   pthread_mutex_lock(&night->lock);

@@ -68,6 +68,7 @@ char *lw_plan_profile(const struct lw_plan *plan) {
   struct json_object *profile = json_object_new_object();
   json_object_object_add(profile, "only", op_names(plan->only));
   json_object_object_add(profile, "skip", op_names(plan->skip));
+  lw_write_steering(&plan->steering, profile);
   return into_text(profile);
 }
 
@@ -154,6 +155,7 @@ bool lw_plan_resume(struct lw_plan *plan, const struct lw_campaign_row *row, cha
   if (plan->build_options && !same_text(stored, plan->build_options))
     changed = "--build-option";
   plan->build_options = *build_options = stored ? lw_format("%s", stored) : NULL;
+  lw_read_steering(&plan->steering, profile);
   plan->seed = row->seed;
   plan->shard = row->shard;
   plan->shards = row->shards;

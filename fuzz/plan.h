@@ -2,7 +2,7 @@
 #ifndef LW_PLAN_H
 #define LW_PLAN_H
 
-#include "reports/campaigns.h"
+#include "fuzz/steer.h"
 
 enum { LW_DEFAULT_SECONDS = 60, LW_MAX_SHARDS = 1000000 };
 
@@ -16,6 +16,7 @@ struct lw_plan {
   bool only[LW_OPS]; /* all false allows all */
   bool skip[LW_OPS];
   bool compile_only; /* to have run nothing is no failure */
+  struct lw_steering steering;
   const char *label;
   const char *build_options;
 };

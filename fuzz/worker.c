@@ -125,8 +125,9 @@ static bool has_grown(struct lw_worker *worker) {
   uint64_t memory = lw_process_memory_bytes(worker->process);
   if (!worker->warm_memory)
     worker->warm_memory = memory;
-  return memory > worker->warm_memory + MEMORY_GROWTH ||
-         lw_process_scratch_bytes(worker->process) > SCRATCH_BYTES;
+  size_t cache = lw_stacks[worker->device.stack]->cache_bytes;
+  return memory > worker->warm_memory + MEMORY_GROWTH + cache ||
+         lw_process_scratch_bytes(worker->process) > SCRATCH_BYTES + cache;
 }
 
 enum lw_ending lw_worker_compile(struct lw_worker *worker, const char *source, const char *options,

@@ -204,6 +204,27 @@ bool lw_store_coverage(struct lw_store *store, int64_t campaign, struct lw_cover
   return false;
 }
 
+bool lw_store_history(struct lw_store *store, const char *family, struct lw_history **rows,
+                      size_t *count) {
+  struct lw_history row = {0};
+  lw_sql_begin(store, LW_STORE_READ);
+  *rows =
+      lw_sql_all(store, "history",
+                 LW_FIELDS(LW_LOCAL(family), LW_MEMBER(&row, op), LW_MEMBER(&row, fn),
+                           LW_MEMBER(&row, type), LW_MEMBER(&row, steps), LW_MEMBER(&row, hits)),
+                 &row, sizeof row, count);
+  return lw_sql_end(store);
+}
+
+bool lw_store_profile_of(struct lw_store *store, const char *family, uint64_t seed,
+                         char **profile) {
+  *profile = NULL;
+  lw_sql_begin(store, LW_STORE_READ);
+  lw_sql_run(store, "profile_of_seed",
+             LW_FIELDS(LW_LOCAL(family), LW_LOCAL(seed), LW_FIELD("profile", *profile)));
+  return lw_sql_end(store);
+}
+
 bool lw_store_support(struct lw_store *store, int64_t campaign, const struct lw_support *forms,
                       size_t count) {
   lw_sql_begin(store, LW_STORE_WRITE);

@@ -109,6 +109,22 @@ bool lw_store_done(struct lw_store *store, int64_t campaign, struct lw_range **r
 bool lw_store_coverage(struct lw_store *store, int64_t campaign, struct lw_covered **covered,
                        size_t *count);
 
+/* What all campaigns on one family of devices have seen of a form. */
+struct lw_history {
+  char *op;
+  char *fn; /* empty for none */
+  char *type;
+  uint64_t steps;
+  uint64_t hits; /* but for those of invalid bugs */
+};
+
+/* The caller frees the rows and their strings, also on failure. */
+bool lw_store_history(struct lw_store *store, const char *family, struct lw_history **rows,
+                      size_t *count);
+
+/* The profile of the family's first campaign with that seed, for the caller to free; or NULL. */
+bool lw_store_profile_of(struct lw_store *store, const char *family, uint64_t seed, char **profile);
+
 struct lw_support {
   enum lw_op op;
   enum lw_fn fn;

@@ -1,6 +1,7 @@
 /* Chooses the next operation, and its form among those that the device has at this point. */
 #include "fuzz/generator/builder.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,11 +24,12 @@ static uint64_t weight_of(const struct lw_builder *b, const struct lw_variant *v
   const struct lw_form *form = &variant->form;
   if (!usable_segments(b, variant) || !(scopes & LW_BIT(form->scope)))
     return 0;
-  uint64_t weight = form->type.length > 1 ? mix->vectors / form->type.length : LW_USUAL_WEIGHT;
+  double weight = lw_leaning(b->repertoire, form) / (mix->broad && !variant->built_in ? 16 : 1);
+  weight *= form->type.length > 1 ? (double)mix->vectors / form->type.length : LW_USUAL_WEIGHT;
   weight *= mix->scalars[form->type.scalar];
   weight *= mix->fns[form->fn];
   weight *= mix->spellings[form->spelling];
-  return weight * mix->scopes[form->scope] * mix->storages[form->storage] / LW_USUAL_WEIGHT;
+  return ceil(weight * mix->scopes[form->scope] * mix->storages[form->storage] / (1 << 16));
 }
 
 /* Real kernels work in few types, and results of one type chain without conversions. */
@@ -47,7 +49,7 @@ static unsigned scalars_in_use(const struct lw_builder *b, enum lw_op op) {
 static bool draw_form(struct lw_builder *b, enum lw_op op, struct lw_form *form) {
   const struct lw_variant *variants = b->repertoire->variants[op];
   size_t count = b->repertoire->variant_count[op];
-  unsigned favoured = scalars_in_use(b, op);
+  unsigned favoured = b->mix->broad ? 0 : scalars_in_use(b, op);
   unsigned scopes = usable_scopes(b, op);
   bool needs_subgroups = lw_has(op, LW_SUBGROUP) && !(scopes & LW_BIT(LW_SCOPE_SUBGROUP));
   if (needs_subgroups && !(lw_has(op, LW_GROUP) && (scopes & LW_BIT(LW_SCOPE_GROUP))))
@@ -64,7 +66,9 @@ static bool draw_form(struct lw_builder *b, enum lw_op op, struct lw_form *form)
     return false;
   *form = variants[chosen].form;
   unsigned segments = usable_segments(b, &variants[chosen]);
-  if (!(segments & LW_UNSEGMENTED) || lw_chance(b->random, 35))
+  if (segments > 1 && lw_chance(b->random, 80))
+    segments &= ~1U;
+  if (!(segments & LW_UNSEGMENTED) || lw_chance(b->random, b->mix->broad ? 10 : 35))
     form->segment = lw_some_bit(b->random, segments & ~LW_UNSEGMENTED);
   return true;
 }
@@ -72,6 +76,14 @@ static bool draw_form(struct lw_builder *b, enum lw_op op, struct lw_form *form)
 static bool draw_operation(struct lw_builder *b, struct lw_form *form) {
   uint64_t weights[LW_OPS];
   memcpy(weights, b->mix->ops, sizeof weights);
+  /* The code for these grows fastest with the width. */
+  static const enum lw_op long_winded[] = {LW_OP_SCAN_INCLUSIVE, LW_OP_SCAN_EXCLUSIVE,
+                                           LW_OP_MATCH_ANY};
+  for (size_t i = 0; i < LW_COUNT(long_winded); i++)
+    weights[long_winded[i]] =
+        ceil(weights[long_winded[i]] / lw_width_cost(&b->repertoire->device, b->c->width));
+  if (!b->width) /* then a cluster can only be one lane */
+    weights[LW_OP_CLUSTERED_REDUCE] = (weights[LW_OP_CLUSTERED_REDUCE] + 7) / 8;
   for (enum lw_op op; (op = lw_weighted(b->random, weights, LW_OPS)) < LW_OPS; weights[op] = 0)
     if (draw_form(b, op, form))
       return true;

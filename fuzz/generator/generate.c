@@ -4,6 +4,7 @@
 #include "fuzz/generator/builder.h"
 #include "sim/tile.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -18,6 +19,8 @@ enum {
   TRIAL_MULTIPLE = 16,
   MOST_GPU_TRIALS = 16384,
   MOST_CPU_TRIALS = 512,
+
+  BROAD_EVERY = 3, /* kernels, on a CPU */
 
   /* Drafts of a kernel under its batch's mix, and in all. */
   MIXED_DRAFTS = 8,
@@ -39,12 +42,17 @@ static struct lw_random stream(const struct lw_generator *generator, enum stream
 /* How many collective and memory steps to aim for. Some bugs only show in a tiny kernel. A CPU's
  * compiler must turn lanes into loops or vectors, in a time that grows much faster than the kernel.
  */
-static unsigned draw_quota(const struct lw_repertoire *repertoire, struct lw_random *random) {
-  static const unsigned ranges[][2] = {{1, 3}, {4, 7}, {8, 15}, {16, 34}};
-  static const uint64_t weights[2][LW_COUNT(ranges)] = {{55, 36, 9, 0}, {12, 5, 7, 76}};
-  bool large = repertoire->device.gpu && !repertoire->tiled;
-  const unsigned *range = ranges[lw_weighted(random, weights[large], LW_COUNT(ranges))];
-  return lw_between(random, range[0], range[1]);
+static unsigned draw_quota(const struct lw_builder *b) {
+  enum { RANGES = 4 };
+  static const unsigned ranges[RANGES][2] = {{1, 3}, {4, 7}, {8, 15}, {16, 34}};
+  static const uint64_t small[RANGES] = {70, 26, 4, 0}, large[RANGES] = {12, 5, 7, 76},
+                        broad[RANGES] = {0, 0, 60, 40};
+  const struct lw_device *device = &b->repertoire->device;
+  const uint64_t *weights = b->mix->broad                          ? broad
+                            : device->gpu && !b->repertoire->tiled ? large
+                                                                   : small;
+  const unsigned *range = ranges[lw_weighted(b->random, weights, RANGES)];
+  return ceil(lw_between(b->random, range[0], range[1]) / lw_width_cost(device, b->c->width));
 }
 
 static void declare_digests(struct lw_builder *b) {
@@ -98,6 +106,8 @@ static size_t count_trials(const struct lw_builder *b, const struct lw_layout *l
   double wanted = b->repertoire->device.gpu
                       ? LW_MIN(GPU_EFFORT / effort, MOST_GPU_TRIALS)
                       : LW_MIN(CPU_LANE_STEPS / (lanes * b->now.work + 1), MOST_CPU_TRIALS);
+  if (b->repertoire->device.most_trials)
+    wanted = LW_MIN(wanted, b->repertoire->device.most_trials);
   size_t room = BUFFER_BYTES / LW_MAX(layout->in_stride, layout->out_stride);
   size_t trials = LW_MIN(LW_MAX((size_t)wanted, TRIAL_MULTIPLE), room);
   return trials - trials % TRIAL_MULTIPLE;
@@ -139,7 +149,7 @@ static bool draft(const struct lw_repertoire *repertoire, const struct lw_mix *m
   b.expected_width = lw_draw_launch(b.c, &repertoire->device, mix, random);
   b.lanes = lw_lanes(b.c);
   b.width = b.c->width ? b.c->width : repertoire->device.width;
-  b.quota = draw_quota(repertoire, random);
+  b.quota = draw_quota(&b);
   generated->c = NULL;
   generated->recipes = NULL;
   bool good = lw_try_statement(&b, lw_add_body, b.quota) && complete(&b, input_key, generated);
@@ -153,11 +163,13 @@ static bool draft(const struct lw_repertoire *repertoire, const struct lw_mix *m
 /* Drafts kernels until one is of use. A mix may leave a device nothing that it can run, so later
  * drafts leave nothing out. */
 static bool search(const struct lw_generator *generator, struct lw_random mixing,
-                   struct lw_random random, uint64_t input_key, struct lw_generated *generated) {
+                   enum lw_breadth breadth, struct lw_random random, uint64_t input_key,
+                   struct lw_generated *generated) {
   struct lw_mix mix;
   for (unsigned i = 0; i < DRAFTS; i++) {
     if (i % MIXED_DRAFTS == 0)
-      lw_draw_mix(&mix, &generator->repertoire, i ? lw_stream(mixing.key, i) : mixing, i > 0);
+      lw_draw_mix(&mix, &generator->repertoire, i ? lw_stream(mixing.key, i) : mixing,
+                  i ? LW_MIX_WHOLE : breadth);
     if (draft(&generator->repertoire, &mix, &random, input_key, generated))
       return true;
   }
@@ -167,8 +179,8 @@ static bool search(const struct lw_generator *generator, struct lw_random mixing
 /* The kernel that stands in if all drafts fail. A generator exists only if this one does. */
 static bool reserve(const struct lw_generator *generator, uint64_t input_key,
                     struct lw_generated *generated) {
-  return search(generator, stream(generator, RESERVE, 0), stream(generator, RESERVE, 1), input_key,
-                generated);
+  return search(generator, stream(generator, RESERVE, 0), LW_MIX_THINNED,
+                stream(generator, RESERVE, 1), input_key, generated);
 }
 
 struct lw_generator *lw_generator_new(const struct lw_device *device, uint64_t seed,
@@ -193,6 +205,10 @@ void lw_generator_free(struct lw_generator *generator) {
   free(generator);
 }
 
+void lw_generator_steer(struct lw_generator *generator, const struct lw_steering *steering) {
+  generator->repertoire.steering = *steering;
+}
+
 void lw_generate(const struct lw_generator *generator, uint64_t number,
                  struct lw_generated *generated) {
   static const int levels[] = {LW_OPTIMISE_DEFAULT,
@@ -206,7 +222,10 @@ void lw_generate(const struct lw_generator *generator, uint64_t number,
   struct lw_random batch = stream(generator, MIXES, number / LW_BATCH);
   int level = LW_ONE_OF(&batch, levels);
   uint64_t input_key = stream(generator, INPUTS, number).key;
-  if (!search(generator, batch, stream(generator, KERNELS, number), input_key, generated) &&
+  bool broad = !generator->repertoire.device.gpu && number % BROAD_EVERY == BROAD_EVERY - 1;
+  if (!search(generator, broad ? lw_stream(batch.key, DRAFTS + number) : batch,
+              broad ? LW_MIX_BROAD : LW_MIX_THINNED, stream(generator, KERNELS, number), input_key,
+              generated) &&
       !reserve(generator, input_key, generated))
     abort();
   generated->c->optimise = level;

@@ -55,7 +55,9 @@ static struct lw_operand compare(struct lw_builder *b, struct lw_operand first,
 static struct lw_operand by_position(struct lw_builder *b, enum lw_spread spread) {
   unsigned extent;
   struct lw_operand place = lw_some_place(b, spread, &extent);
-  struct lw_operand pivot = lw_index(b, extent, LW_SAME_IN_GROUP);
+  /* A literal pivot gives every trial the same mask, which may be empty. */
+  struct lw_operand pivot =
+      b->mix->broad ? lw_input_below(b, LW_UNIFORM, extent) : lw_index(b, extent, LW_SAME_IN_GROUP);
   if (lw_chance(b->random, 70))
     return compare(b, place, pivot);
   return lw_compute(b, lw_chance(b->random, 50) ? LW_OP_EQ : LW_OP_NE, place, pivot);
@@ -135,7 +137,7 @@ static struct lw_operand by_both(struct lw_builder *b, enum lw_spread spread) {
 struct lw_operand lw_draw_condition(struct lw_builder *b, enum lw_spread spread) {
   static struct lw_operand (*const makers[])(struct lw_builder *, enum lw_spread) = {
       by_position, by_remainder, by_bits, by_flag, by_input, by_repeat, by_both, by_result};
-  const uint64_t weights[] = {22, 10, 4, 22, 6, 20, 4, b->mix->chained / 2};
+  const uint64_t weights[] = {22, 10, 4, b->mix->broad ? 60 : 22, 6, 20, 4, b->mix->chained / 2};
   struct lw_operand condition =
       makers[lw_weighted(b->random, weights, LW_COUNT(weights))](b, spread);
   lw_remember(b, condition)->condition = true;

@@ -1,6 +1,8 @@
 /* Draws a batch's mix. The weights follow how often reports of real bugs needed each thing. */
 #include "fuzz/generator/mix.h"
 
+#include <math.h>
+
 static const unsigned family_weights[] = {
     [LW_FAMILY_QUERY] = 6, [LW_FAMILY_VOTE] = 16,   [LW_FAMILY_MOVE] = 26,
     [LW_FAMILY_FOLD] = 28, [LW_FAMILY_MEMORY] = 26, [LW_FAMILY_TILE] = 1,
@@ -89,6 +91,16 @@ static bool draw_ops(struct lw_mix *mix, const struct lw_repertoire *repertoire,
   return some;
 }
 
+static void draw_usable_ops(struct lw_mix *mix, const struct lw_repertoire *repertoire, bool whole,
+                            struct lw_random *random) {
+  enum { THINNED_DRAWS = 4 };
+  for (unsigned i = 0; i < THINNED_DRAWS; i++)
+    if (draw_ops(mix, repertoire, whole, random))
+      return;
+  mix->with[LW_WITH_SUBGROUPS] = true;
+  draw_ops(mix, repertoire, true, random);
+}
+
 static void draw_parts(struct lw_mix *mix, bool whole, struct lw_random *random) {
   sift_parts(new_sieve(random, whole, 20), mix->scalars, LW_COUNT(mix->scalars));
   sift_parts(new_sieve(random, whole, 30), mix->fns, LW_COUNT(mix->fns));
@@ -138,8 +150,70 @@ static void make_dense(struct lw_mix *mix, const struct lw_repertoire *repertoir
   mix->observed /= 4;
 }
 
+/* The built-ins that serve an operation, each for one function and scalar type. */
+static unsigned count_built_ins(const struct lw_repertoire *repertoire, enum lw_op op) {
+  unsigned count = 0;
+  for (size_t i = 0; i < repertoire->variant_count[op]; i++) {
+    const struct lw_form *form = &repertoire->variants[op][i].form;
+    count += form->type.length == 1 && form->storage <= LW_SHARED &&
+             repertoire->variants[op][i].built_in;
+  }
+  return count;
+}
+
+/* A driver has hundreds of built-ins, each with code of its own, and a CPU compiles few kernels.
+ * A broad kernel calls many different ones, with little else but the branches that mask them. */
+static void make_broad(struct lw_mix *mix, const struct lw_repertoire *repertoire,
+                       struct lw_random *random) {
+  enum { KEPT = 85 };
+  mix->broad = true;
+  for (enum lw_op op = 0; op < LW_OPS; op++) {
+    bool tested = repertoire->wanted[op] && lw_ops[op].family != LW_FAMILY_TILE;
+    mix->ops[op] = tested && lw_chance(random, KEPT)
+                       ? 1000 * pow(1 + count_built_ins(repertoire, op), 0.7) /
+                             (lw_ops[op].family == LW_FAMILY_MEMORY && op != LW_OP_ATOMIC ? 3 : 1)
+                       : 0;
+  }
+  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
+    mix->scalars[scalar] =
+        LW_USUAL_WEIGHT * (lw_is(scalar, LW_INTEGERS) && lw_bits(scalar) >= 32 ? 3 : 2) / 2;
+  for (enum lw_fn fn = 0; fn < LW_FNS; fn++) {
+    bool common = fn == LW_FN_ADD || fn == LW_FN_MIN || fn == LW_FN_MAX;
+    bool typeless = fn >= LW_FN_LOGICAL_AND && fn <= LW_FN_LOGICAL_XOR;
+    mix->fns[fn] = lw_chance(random, KEPT) ? LW_USUAL_WEIGHT *
+                                                 (common     ? 12
+                                                  : typeless ? 1
+                                                             : 4) /
+                                                 4
+                                           : 1;
+  }
+  for (enum lw_spelling spelling = 0; spelling < LW_SPELLINGS; spelling++)
+    mix->spellings[spelling] = LW_USUAL_WEIGHT;
+  mix->spellings[LW_SPELL_NON_UNIFORM] /= 4; /* divergent flow gets it anyway */
+  mix->scopes[LW_SCOPE_SUBGROUP] = mix->scopes[LW_SCOPE_GROUP] = LW_USUAL_WEIGHT;
+  mix->vectors = LW_USUAL_WEIGHT / 32;
+  mix->with[LW_WITH_GROUPS] = mix->with[LW_WITH_LAUNCHES] = mix->with[LW_WITH_DEAD_CODE] = false;
+  for (enum lw_statement statement = 0; statement < LW_STATEMENTS; statement++)
+    mix->statements[statement] = statement_weights[statement];
+  mix->statements[LW_DO_IF] *= 3;
+  mix->statements[LW_DO_CALL] *= 2;
+  mix->chained /= 3;
+}
+
+/* An operation leans as its forms do, on average. */
+static void steer(struct lw_mix *mix, const struct lw_repertoire *repertoire) {
+  for (enum lw_op op = 0; op < LW_OPS; op++) {
+    double sum = 0;
+    for (size_t i = 0; mix->ops[op] && i < repertoire->variant_count[op]; i++)
+      sum += lw_leaning(repertoire, &repertoire->variants[op][i].form);
+    if (sum)
+      mix->ops[op] = ceil(mix->ops[op] * sum / repertoire->variant_count[op]);
+  }
+}
+
 void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
-                 struct lw_random random, bool whole) {
+                 struct lw_random random, enum lw_breadth breadth) {
+  bool whole = breadth != LW_MIX_THINNED;
   *mix = (struct lw_mix){0};
   mix->chained = lw_between(&random, 15, 70);
   mix->observed = lw_between(&random, 0, 35);
@@ -152,16 +226,14 @@ void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
   mix->statements[LW_DO_OPERATION] = statement_weights[LW_DO_OPERATION];
 
   draw_parts(mix, whole, &random);
-  if (repertoire->device.gpu && !repertoire->tiled && !whole && lw_chance(&random, DENSE_SHARE)) {
+  if (breadth == LW_MIX_BROAD)
+    make_broad(mix, repertoire, &random);
+  else if (repertoire->device.gpu && !repertoire->tiled && !whole &&
+           lw_chance(&random, DENSE_SHARE))
     make_dense(mix, repertoire, &random);
-    return;
-  }
-  enum { THINNED_DRAWS = 4 };
-  for (unsigned i = 0; i < THINNED_DRAWS; i++)
-    if (draw_ops(mix, repertoire, whole, &random))
-      return;
-  mix->with[LW_WITH_SUBGROUPS] = true;
-  draw_ops(mix, repertoire, true, &random);
+  else
+    draw_usable_ops(mix, repertoire, whole, &random);
+  steer(mix, repertoire);
 }
 
 bool lw_mix_has(const struct lw_mix *mix, struct lw_form form) {

@@ -56,17 +56,27 @@ struct lw_mix {
   bool omits[LW_OPS]; /* not even to serve another operation */
   bool with[LW_FEATURES];
   bool dense;        /* as few steps as may be between the tested ones */
+  bool broad;        /* as many different built-ins as may be */
   unsigned chained;  /* the percentage of operands that are earlier results */
   unsigned observed; /* the percentage of results that are stored, not folded into a digest */
 };
 
 enum { LW_USUAL_WEIGHT = 128 };
 
-/* With `whole`, nothing is left out. */
+enum lw_breadth {
+  LW_MIX_THINNED, /* much is left out, at random */
+  LW_MIX_BROAD,
+  LW_MIX_WHOLE, /* nothing is left out */
+};
+
 void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
-                 struct lw_random random, bool whole);
+                 struct lw_random random, enum lw_breadth breadth);
 
 bool lw_mix_has(const struct lw_mix *mix, struct lw_form form);
+
+/* How many times dearer a step is to compile at a required width, which may be 0. A CPU's compiler
+ * makes a vector of a subgroup, and pays for each of its lanes. */
+double lw_width_cost(const struct lw_device *device, unsigned width);
 
 /* Sets the case's shape, width, groups and launches. Gives the width to expect of the device. */
 unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const struct lw_mix *mix,

@@ -40,6 +40,11 @@ bool lw_offers(const struct lw_repertoire *repertoire, struct lw_form form) {
   return lw_is(form.type.scalar, repertoire->scalars[form.op][form.divergent]);
 }
 
+double lw_leaning(const struct lw_repertoire *repertoire, const struct lw_form *form) {
+  static const double factors[LW_LEANS] = {1, [LW_MORE_OFTEN] = 4, [LW_LESS_OFTEN] = 1.0 / 8};
+  return factors[repertoire->steering.lean[form->op][form->fn][form->type.scalar]];
+}
+
 static void add_scalars(struct lw_repertoire *repertoire, enum lw_op op) {
   for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++) {
     for (unsigned divergent = 0; divergent < 2; divergent++) {
@@ -62,6 +67,12 @@ static void add_variant(struct lw_repertoire *repertoire, struct lw_form form) {
 
   if (!variant.segments[false] && !variant.segments[true])
     return;
+  form = variant.form;
+  form.built_in = true;
+  form.segment = variant.segments[false] & LW_UNSEGMENTED
+                     ? 0
+                     : variant.segments[false] & -variant.segments[false];
+  variant.built_in = ask(repertoire, form);
   struct lw_variant **variants = &repertoire->variants[form.op];
   size_t *count = &repertoire->variant_count[form.op];
   *variants = lw_grow(*variants, *count, sizeof variant);

@@ -3,10 +3,12 @@
 #define LW_GENERATOR_REPERTOIRE_H
 
 #include "devices/stack.h"
+#include "fuzz/generator/steering.h"
 
 /* Forms that differ only in their segment and their divergence. */
 struct lw_variant {
   struct lw_form form;
+  bool built_in;        /* it is not made of other operations */
   unsigned segments[2]; /* by divergence: the sum of the segments, with LW_UNSEGMENTED for none */
 };
 
@@ -18,6 +20,7 @@ struct lw_repertoire {
   bool tiled;          /* as its stack is */
   bool wanted[LW_OPS]; /* to be tested for its own sake, and it has variants */
   bool forbidden[LW_OPS];
+  struct lw_steering steering;
   struct lw_variant *variants[LW_OPS];
   size_t variant_count[LW_OPS];
 
@@ -30,6 +33,9 @@ struct lw_repertoire {
 void lw_repertoire_init(struct lw_repertoire *repertoire, const struct lw_device *device,
                         const bool *allowed, const bool *forbidden);
 void lw_repertoire_free(struct lw_repertoire *repertoire);
+
+/* By how much the steering multiplies a form's odds. */
+double lw_leaning(const struct lw_repertoire *repertoire, const struct lw_form *form);
 
 /* Whether the form is not forbidden, and the device runs it or, for a tile, what it is lowered to.
  */

@@ -53,6 +53,19 @@ static void draw_shape(unsigned shape[3], const struct lw_device *device, const 
   }
 }
 
+double lw_width_cost(const struct lw_device *device, unsigned width) {
+  return device->gpu || width <= 8 ? 1 : width / 10.0;
+}
+
+static unsigned draw_width(const struct lw_device *device, unsigned widths,
+                           struct lw_random *random) {
+  enum { POWERS = 8 };
+  uint64_t weights[POWERS];
+  for (unsigned i = 0; i < POWERS; i++)
+    weights[i] = widths & LW_BIT(i) ? 1000 / lw_width_cost(device, LW_BIT(i)) : 0;
+  return widths & LW_BIT(lw_weighted(random, weights, POWERS));
+}
+
 unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const struct lw_mix *mix,
                         struct lw_random *random) {
   enum { COMMON_WIDTHS = 8 | 16 | 32, ALL_WIDTHS = 2 * LW_MAX_WIDTH - 1, SMALL_GROUP = 160 };
@@ -60,7 +73,7 @@ unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const
   if (device->any_width)
     widths = lw_chance(random, 70) ? COMMON_WIDTHS : ALL_WIDTHS;
   if (mix->with[LW_WITH_REQUIRED_WIDTHS] && lw_chance(random, 70))
-    c->width = lw_some_bit(random, widths);
+    c->width = draw_width(device, widths, random);
   unsigned width = c->width ? c->width : device->width;
   if (!width)
     width = 8U << lw_below(random, 3);

@@ -62,3 +62,16 @@ SELECT op, fn, scope, type, mask_class, shape_class, width, steps FROM covered W
 -- name: add_form
 INSERT INTO form SELECT device, :op, :fn, :scope, :type, :supported FROM campaign WHERE id = :campaign
 ON CONFLICT DO UPDATE SET supported = 1 WHERE excluded.supported > supported;
+
+-- name: history
+SELECT op, fn, type, sum(steps) AS steps, sum(hits) AS hits FROM (
+  SELECT op, fn, type, steps, 0 AS hits FROM covered WHERE campaign IN (
+    SELECT c.id FROM campaign c JOIN device d ON d.id = c.device WHERE d.family = :family)
+  UNION ALL
+  SELECT m.op, coalesce(m.fn, ''), m.type, 0, m.hits FROM bug b JOIN mismatch m ON m.bug = b.id
+  WHERE b.family = :family AND b.status != 'invalid' AND m.original IS NULL AND m.type IS NOT NULL)
+WHERE op IS NOT NULL GROUP BY op, fn, type;
+
+-- name: profile_of_seed
+SELECT profile FROM campaign c JOIN device d ON d.id = c.device
+WHERE d.family = :family AND c.seed = :seed ORDER BY c.id LIMIT 1;

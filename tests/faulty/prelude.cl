@@ -15,5 +15,8 @@
 #define SIZE get_sub_group_size()
 #define SHORT_LAST (get_sub_group_id() > 0 && SIZE < get_max_sub_group_size())
 #define ACTIVE sub_group_non_uniform_reduce_add(1u)
+#define WIDTH get_max_sub_group_size()
+#define PARTIAL (ACTIVE < SIZE)
+#define ROWS (get_local_size(1) > 1)
 #define LANES (get_local_size(0) * get_local_size(1) * get_local_size(2))
 #define ID (get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2)))

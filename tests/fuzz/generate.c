@@ -191,8 +191,8 @@ START_TEST(kernels_reach_all_that_the_device_has) {
   ck_assert_uint_eq(census.most_lanes, LW_MIN(device.max_lanes, LW_MAX_LANES));
   ck_assert(census.most_groups > 1 && census.most_launches > 1);
   ck_assert(census.tiny > census.kernels / 20 && census.bare > census.kernels / 20);
-  ck_assert_uint_ge(census.tested, (device.gpu ? 20 : 3) * census.kernels);
-  ck_assert_uint_le(census.tested, (device.gpu ? 25 : 6) * census.kernels);
+  ck_assert_uint_ge(census.tested, (device.gpu ? 20 : 6) * census.kernels);
+  ck_assert_uint_le(census.tested, (device.gpu ? 25 : 10) * census.kernels);
   ck_assert_uint_le(census.dead, census.tested / 30);
 }
 END_TEST

@@ -126,6 +126,8 @@ static struct lw_fleet *mixed_machine(void) {
                       .devices = {{LW_STACK_OPENCL, 0, true, "H100", .uuid = "a"},
                                   {LW_STACK_OPENCL, 1, false, "Xeon", .platform = "Intel(R)"},
                                   {LW_STACK_OPENCL, 2, true, "Arc", .platform = "Intel(R)"}}}}};
+  for (enum lw_stack_id stack = 0; stack < LW_STACKS; stack++)
+    fleet.surveys[stack].done = true;
   return &fleet;
 }
 

@@ -37,12 +37,20 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
   return remove(path);
 }
 
-int main(void) {
+int main(int argc, char **argv) {
+  /* A test that started itself as a worker would run its tests again, without end. */
+  if (argc > 1) {
+    fprintf(stderr, "%s takes no arguments\n", argv[0]);
+    return EXIT_FAILURE;
+  }
   const char *inherited = getenv("PATH");
   char *path = lw_format("%s:%s", LW_BUILD_DIR, inherited ? inherited : "/usr/bin:/bin");
   setenv("PATH", path, true);
   setenv("srcdir", LW_SOURCE_DIR, true);
   free(path);
+  /* Only a test that asks for a Vulkan driver meets one. */
+  setenv("VK_ICD_FILENAMES", "/nonexistent", true);
+  unsetenv("VK_DRIVER_FILES");
 
   SRunner *runner = srunner_create(test_suite());
   char folder[] = "/tmp/lanewise-test-XXXXXX";

@@ -1,0 +1,13 @@
+/* How a campaign leans: toward what past ones covered least, and away from known bugs. */
+#ifndef LW_GENERATOR_STEERING_H
+#define LW_GENERATOR_STEERING_H
+
+#include "sim/op.h"
+
+enum lw_lean { LW_AS_USUAL, LW_MORE_OFTEN, LW_LESS_OFTEN, LW_LEANS };
+
+struct lw_steering {
+  uint8_t lean[LW_OPS][LW_FNS][LW_SCALARS]; /* each an enum lw_lean */
+};
+
+#endif
