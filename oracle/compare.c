@@ -3,7 +3,6 @@
 #include "sim/instrument.h"
 #include "sim/memory.h"
 #include "sim/real.h"
-#include "sim/registers.h"
 
 bool lw_same_bits(const struct lw_machine *machine, enum lw_scalar scalar, unsigned row,
                   uint64_t expected, uint64_t observed) {
@@ -81,22 +80,16 @@ static bool order(void *context, const struct lw_updates *updates, uint64_t *las
   return serial.flaw || serial.fixes_last;
 }
 
-/* The trials in which some lane's bits differ: from the value where it is active, else from poison.
- */
-LW_VECTORISED static lw_trials suspects(const struct lw_moment *moment,
-                                        const struct lw_value *value, unsigned row,
-                                        const uint64_t *answers, uint64_t poison) {
-  uint64_t differs[LW_TRIALS] = {0};
-  for (unsigned item = 0; item < moment->machine->lanes; item++) {
-    const uint64_t *expected = lw_at(value, row, item);
-    const uint64_t *observed = answers + (size_t)item * LW_TRIALS;
-    lw_trials active = moment->active[item];
-    lw_trials compared = value->known[item] | ~active;
-    LW_EACH_TRIAL(t)
-      differs[t] |=
-          (lw_pick(active, t, expected[t], poison) ^ observed[t]) & -lw_member(compared, t);
-  }
-  return lw_nonzero(differs);
+/* The trials in which the device's answers for one row are not just the bits expected. */
+static lw_trials suspects(const struct lw_judging *judging, struct lw_site site,
+                          const struct lw_value *value, unsigned row, const lw_trials *active) {
+  const struct lw_machine *machine = judging->machine;
+  size_t first = site.first + row * site.count;
+  struct lw_records answers = {
+      judging->out,         machine->layout->out_stride,
+      machine->trial_count, site.region.offset + first * lw_bytes(site.region.scalar),
+      site.region.scalar,   site.count};
+  return machine->unit->contradict(&answers, value, row, active);
 }
 
 static void compare_lanes(struct lw_judging *judging, const struct lw_moment *moment,
@@ -105,27 +98,24 @@ static void compare_lanes(struct lw_judging *judging, const struct lw_moment *mo
   bool observes = moment->step->op == LW_OP_OBSERVE;
   const struct lw_value *value = observes ? &moment->operand[0] : &moment->result;
   lw_ref variable = observes ? moment->step->operand[0].variable : moment->step->result;
-  uint64_t *answers = lw_scratch_value(machine->registers, LW_SCRATCH_WATCHER).bits;
-  unsigned bytes = lw_bytes(site.region.scalar);
   lw_trials suspected = 0;
-  for (unsigned row = 0; row < lw_rows(machine->c->variables[variable].type); row++) {
-    lw_transpose(answers,
-                 judging->out + site.region.offset + (site.first + row * site.count) * bytes,
-                 machine->layout->out_stride, machine->trial_count, bytes, site.count);
-    suspected |= suspects(moment, value, row, answers, lw_poison(site.region.scalar));
-  }
+  for (unsigned row = 0; row < lw_rows(machine->c->variables[variable].type); row++)
+    suspected |= suspects(judging, site, value, row, moment->active);
   LW_EACH_IN(t, suspected & machine->trials & ~judging->wrong)
     lw_compare_snapshot(judging, moment, t, lw_snapshot_lanes(moment, t), site);
 }
 
-/* The common case, in which no cell holds a choice and all are right. */
-static bool cells_agree(const struct lw_judging *judging, lw_ref array, struct lw_site site,
-                        unsigned trial) {
-  const struct lw_cell *cells = lw_cells_of(judging->machine->memory, array, trial);
-  for (size_t i = 0; i < site.count; i++)
-    if (cells[i].state != LW_CELL_EXACT || cells[i].bits != lw_answer(judging, site, trial, 0, i))
-      return false;
-  return true;
+/* The trials in which some cell is not exact. */
+static lw_trials unsettled(const struct lw_array_state *array) {
+  uint32_t unlike[LW_TRIALS] = {0};
+  uint32_t exact = lw_tag_word((struct lw_tag){.state = LW_CELL_EXACT});
+  for (size_t cell = 0; !array->exact && cell < array->size; cell++)
+    LW_EACH_TRIAL(t)
+      unlike[t] |= lw_tag_word(array->tags[cell * LW_TRIALS + t]) ^ exact;
+  lw_trials trials = 0;
+  for (unsigned t = 0; t < LW_TRIALS; t++)
+    trials |= !!(unlike[t] & lw_tag_word((struct lw_tag){.state = UINT8_MAX})) << t;
+  return trials;
 }
 
 static void compare_cells(struct lw_judging *judging, const struct lw_moment *moment,
@@ -133,9 +123,10 @@ static void compare_cells(struct lw_judging *judging, const struct lw_moment *mo
   const struct lw_machine *machine = moment->machine;
   lw_ref array = lw_observed_array(moment);
   lw_trials running = lw_running_trials(moment);
-  LW_EACH_IN(t, machine->trials) {
-    if (lw_member(running, t) && cells_agree(judging, array, site, t))
-      continue;
+  const struct lw_array_state *state = &machine->memory->arrays[array];
+  lw_trials suspected =
+      ~running | unsettled(state) | suspects(judging, site, &state->cells, 0, NULL);
+  LW_EACH_IN(t, machine->trials & suspected) {
     struct lw_snapshot expected =
         lw_member(running, t) ? lw_snapshot_cells(moment, array, t)
                               : lw_snapshot_new(machine, moment->index, moment->turn, array);
@@ -176,8 +167,8 @@ static void follow_division(const struct lw_judging *judging, const struct lw_mo
     uint64_t low = lw_answer(judging, site, trial, 0, item);
     uint64_t high = lw_answer(judging, site, trial, 1, item);
     unsigned part = low ? __builtin_ctzll(low) : 64 + __builtin_ctzll(high);
-    lw_at(&moment->result, 0, item)[trial] = low;
-    lw_at(&moment->result, 1, item)[trial] = high;
+    lw_set(&moment->result, 0, item, trial, low);
+    lw_set(&moment->result, 1, item, trial, high);
     machine->part[item * LW_TRIALS + trial] = part;
     machine->parts = LW_MAX(machine->parts, part + 1);
   }
@@ -190,7 +181,7 @@ static void follow_splits(struct lw_judging *judging, const struct lw_moment *mo
   for (unsigned item = 0; item < machine->lanes; item++)
     for (unsigned row = 0; row < 2; row++)
       LW_EACH_IN(t, moment->active[item] & moment->result.known[item])
-        differing |= !lw_same_bits(machine, LW_MASK, row, lw_at(&moment->result, row, item)[t],
+        differing |= !lw_same_bits(machine, LW_MASK, row, lw_get(&moment->result, row, item, t),
                                    lw_answer(judging, site, t, row, item))
                      << t;
   LW_EACH_IN(t, differing & ~judging->wrong) {

@@ -167,7 +167,9 @@ static size_t step_to_blame(const struct lw_judging *judging,
   if (!expected->of_cells)
     return nearest_source(c, expected->step, expected->variable);
   unsigned trial = difference->trial - judging->first_trial;
-  unsigned writer = lw_cells_of(judging->machine->memory, expected->variable, trial)[place].writer;
+  unsigned writer =
+      lw_tag_of(judging->machine->memory, (struct lw_pending){expected->variable, place, trial})
+          ->writer;
   return writer ? writer - 1 : last_writer(c, expected->variable, expected->step);
 }
 

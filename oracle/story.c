@@ -1,6 +1,5 @@
 /* Simple accounts of a wrong value. Most run the step again as a faulty device might have. */
 #include "oracle/judging.h"
-#include "sim/execute.h"
 #include "sim/registers.h"
 
 #include <stdarg.h>
@@ -26,7 +25,7 @@ static bool LW_PRINTF(2) tell(const struct inquiry *inquiry, const char *format,
 
 static bool matches(const struct inquiry *inquiry, const struct lw_value *value, unsigned item) {
   for (unsigned row = 0; row < lw_rows(inquiry->type); row++)
-    if (lw_at(value, row, item)[inquiry->trial] != inquiry->observed[row * inquiry->stride])
+    if (lw_get(value, row, item, inquiry->trial) != inquiry->observed[row * inquiry->stride])
       return false;
   return true;
 }
@@ -35,7 +34,7 @@ static bool matches(const struct inquiry *inquiry, const struct lw_value *value,
 static bool rerun_fits(const struct inquiry *inquiry, struct lw_step step,
                        const lw_trials *active) {
   struct lw_machine machine = *inquiry->moment->machine;
-  lw_trials marks[2][LW_MAX_LANES + 1] = {0};
+  lw_trials marks[2][LW_MAX_PLACES] = {0};
   machine.watcher = (struct lw_watcher){0};
   machine.chosen = marks[0];
   machine.bounded = marks[1];
@@ -43,17 +42,13 @@ static bool rerun_fits(const struct inquiry *inquiry, struct lw_step step,
   moment.machine = &machine;
   moment.step = &step;
   moment.active = moment.enabled = active;
-  moment.result = lw_scratch_value(machine.registers, LW_SCRATCH_WATCHER);
-  if (lw_ops[step.op].family == LW_FAMILY_ARITHMETIC)
-    lw_execute_arithmetic(&moment);
-  else if (lw_ops[step.op].family == LW_FAMILY_VOTE)
-    lw_execute_vote(&moment);
-  else if (lw_ops[step.op].family == LW_FAMILY_FOLD)
-    lw_execute_fold(&moment);
-  else if (step.op == LW_OP_BROADCAST_FIRST)
-    lw_execute_move(&moment);
-  else
+  moment.full = false;
+  moment.result = lw_scratch_value(&machine, LW_SCRATCH_PART, &moment.result);
+  enum lw_family family = lw_ops[step.op].family;
+  if (family != LW_FAMILY_ARITHMETIC && family != LW_FAMILY_VOTE && family != LW_FAMILY_FOLD &&
+      step.op != LW_OP_BROADCAST_FIRST)
     return false;
+  machine.unit->compute(&moment);
   return matches(inquiry, &moment.result, inquiry->item);
 }
 
@@ -75,7 +70,7 @@ static bool lost_half(const struct inquiry *inquiry) {
   const struct lw_moment *moment = inquiry->moment;
   const struct lw_value *value =
       moment->step->op == LW_OP_OBSERVE ? moment->operand : &moment->result;
-  uint64_t expected = lw_at(value, 0, inquiry->item)[inquiry->trial];
+  uint64_t expected = lw_get(value, 0, inquiry->item, inquiry->trial);
   uint64_t observed = inquiry->observed[0];
   unsigned half = lw_bits(inquiry->type.scalar) / 2;
   uint64_t low = (UINT64_C(1) << half) - 1;
@@ -129,7 +124,7 @@ static bool other_lanes(const struct inquiry *inquiry) {
   const struct lw_team *team = own_team(inquiry);
   unsigned lanes = moment->machine->lanes;
   lw_trials trial = LW_BIT(inquiry->trial);
-  lw_trials active[LW_MAX_LANES + 1] = {0};
+  lw_trials active[LW_MAX_PLACES] = {0};
   if (!lw_is_collective(moment->step->op))
     return false;
   for (unsigned lane = 0; lane < team->count; lane++)

@@ -9,8 +9,15 @@
 
 struct lw_machine;
 
-/* One execution of one step. Arrays by item have one more entry than the group has lanes:
- * the "ghost", which is never active and stands for every lane that a subgroup lacks. */
+/* The length of an array by item. After the group's lanes comes the "ghost", which stands for every
+ * lane that a subgroup lacks, and then padding for whole vectors. None of those is ever active. */
+enum { LW_SETS_A_VECTOR = 2 * LW_TRIALS, LW_MAX_PLACES = LW_MAX_LANES + LW_SETS_A_VECTOR };
+
+static inline size_t lw_places(unsigned lanes) {
+  return ((lanes + 1) / LW_SETS_A_VECTOR + 1) * LW_SETS_A_VECTOR;
+}
+
+/* One execution of one step. */
 struct lw_moment {
   struct lw_machine *machine;
   const struct lw_step *step;
@@ -21,6 +28,7 @@ struct lw_moment {
   const struct lw_value *operand;
   struct lw_value result;
   bool followed; /* the watcher settles this step's choices */
+  bool full;     /* if true, every lane is active in all LW_TRIALS trials */
 };
 
 /* One atomic operation on a cell, or one of several stores that collide there. */
@@ -77,15 +85,38 @@ struct lw_watcher {
 
 /* The lanes that share a collective, in rising order. */
 struct lw_team {
-  const uint16_t *item; /* by lane, up to the width; the ghost where there is none */
+  const uint32_t *item; /* by lane, up to the width; the ghost where there is none */
   unsigned count;       /* the highest lane there is, plus 1 */
   unsigned size;        /* the lanes there are */
+  bool scattered;       /* if not, none is lacking and their items are consecutive */
 };
+
+/* The code in sim/vector/, as compiled for one instruction set. All give the same results. */
+struct lw_unit {
+  void (*run_group)(struct lw_machine *machine);
+
+  /* Fills in the result of a step that is no control step. */
+  void (*execute)(struct lw_moment *moment);
+
+  /* The same for arithmetic or a collective, whether or not it has the lanes that it needs. */
+  void (*compute)(struct lw_moment *moment);
+
+  /* The trials in which the records contradict a row of the value: where it is `active` and known
+   * they must hold its bits, and where it is not active, poison. NULL means active and known. */
+  lw_trials (*contradict)(const struct lw_records *records, const struct lw_value *value,
+                          unsigned row, const lw_trials *active);
+};
+
+/* The fastest that this processor can run. */
+const struct lw_unit *lw_best_unit(void);
+
+enum { LW_MASKS_A_LEVEL = 3 };
 
 struct lw_machine {
   const struct lw_case *c;
   const struct lw_dialect *dialect;
   const struct lw_layout *layout;
+  const struct lw_unit *unit;
   struct lw_watcher watcher;
   unsigned lanes;
 
@@ -99,7 +130,7 @@ struct lw_machine {
   struct lw_team whole_group;
   struct lw_team *subgroups;
   unsigned subgroup_count;
-  uint16_t *members;
+  uint32_t *members;
 
   /* Results. A run stops at the first undefined step. `lane_results` adds up over runs. */
   struct lw_problem undefined;
@@ -120,7 +151,8 @@ struct lw_machine {
   struct lw_memory *memory;
   struct lw_clock *clock;
   lw_trials *present; /* by item: has not exited */
-  lw_trials *masks;   /* room for the masks of each level of blocks */
+  lw_trials *masks;   /* room for LW_MASKS_A_LEVEL for the steps, and for each level of blocks */
+  struct lw_pool pool;
 };
 
 struct lw_machine *lw_machine_new(const struct lw_case *c, const struct lw_dialect *dialect,
@@ -149,7 +181,10 @@ static inline lw_ref lw_observed_array(const struct lw_moment *moment) {
 
 /* The trials in which some lane runs the step. */
 static inline lw_trials lw_running_trials(const struct lw_moment *moment) {
+  if (moment->full)
+    return LW_ALL_TRIALS;
   lw_trials trials = 0;
+#pragma omp simd reduction(| : trials)
   for (unsigned item = 0; item < moment->machine->lanes; item++)
     trials |= moment->active[item];
   return trials;

@@ -10,19 +10,34 @@ enum lw_cell_state {
   LW_CELL_UNSET,
   LW_CELL_EXACT,
   LW_CELL_UNSPECIFIED,
-  LW_CELL_PENDING, /* `link` is the last of the events that are yet to be settled */
-  LW_CELL_OPEN,    /* `link` is the choice among the values that they may have left */
+  LW_CELL_PENDING, /* its link is the last of the events that are yet to be settled */
+  LW_CELL_OPEN,    /* its link is the choice among the values that they may have left */
 };
 
-struct lw_cell {
-  uint64_t bits; /* had the lanes taken turns in order */
-  lw_stamp stamps[LW_ACCESSES];
-  uint32_t link;
-  uint16_t writer; /* the step that last wrote it, plus 1 */
+struct lw_tag {
+  uint16_t writer; /* the step that last wrote the cell, plus 1 */
   uint8_t state;
   uint8_t state_before; /* when the pending events began */
 };
 
+static inline uint32_t lw_tag_word(struct lw_tag tag) { return lw_load_bytes(&tag, sizeof tag); }
+
+/* Each pointer is to [cell][trial], with one spare cell at the end. */
+struct lw_array_state {
+  uint32_t size;
+  struct lw_value cells; /* had the lanes taken turns in order */
+  struct lw_tag *tags;
+  uint32_t *links;
+  lw_stamp *stamps[LW_ACCESSES];
+
+  lw_stamp latest[LW_ACCESSES]; /* has the epoch of the last stamp */
+  const lw_stamp *past;         /* the clock's, for this storage */
+  bool exact;                   /* if true, so is every cell */
+  bool retagged;                /* since its life began */
+  bool commutes; /* its atomics return nothing, and leave the same integers in any order */
+};
+
+/* One cell in one trial. */
 struct lw_pending {
   lw_ref array;
   uint32_t cell;
@@ -30,9 +45,8 @@ struct lw_pending {
 };
 
 struct lw_memory {
-  struct lw_cell **cells; /* by variable: [trial][cell] */
-  size_t *sizes;          /* by variable: its cells */
-  unsigned room;          /* trials that `cells` has room for */
+  struct lw_array_state *arrays; /* by variable */
+  bool *stamped;                 /* by step: some later access could race with this one */
 
   struct lw_event *events;
   size_t event_count;
@@ -43,27 +57,53 @@ struct lw_memory {
   size_t choice_count;
 };
 
-static inline struct lw_cell *lw_cells_of(const struct lw_memory *memory, lw_ref array,
-                                          unsigned trial) {
-  return memory->cells[array] + trial * memory->sizes[array];
+static inline size_t lw_spot(struct lw_pending at) { return at.cell * LW_TRIALS + at.trial; }
+
+static inline struct lw_tag *lw_tag_of(const struct lw_memory *memory, struct lw_pending at) {
+  return &memory->arrays[at.array].tags[lw_spot(at)];
 }
 
-struct lw_memory *lw_memory_new(const struct lw_case *c);
-void lw_memory_free(struct lw_memory *memory, const struct lw_case *c);
+static inline struct lw_array_state *lw_accessed_array(const struct lw_moment *moment) {
+  return &moment->machine->memory->arrays[moment->step->operand[0].variable];
+}
 
-/* Gives each array its first contents if its life starts with the machine's current group. */
-void lw_start_arrays(struct lw_machine *machine);
+/* Of a memory step, or an `observe` of an array. */
+static inline enum lw_access lw_access_of(const struct lw_step *step) {
+  return step->op == LW_OP_ATOMIC      ? LW_ACCESS_ATOMIC
+         : lw_has(step->op, LW_WRITES) ? LW_ACCESS_WRITE
+                                       : LW_ACCESS_READ;
+}
 
-void lw_execute_memory(struct lw_moment *moment);
-void lw_execute_barrier(struct lw_moment *moment);
+/* An address is a multiple of `alignment`, and is shifted right to give a cell. */
+struct lw_addressing {
+  unsigned alignment;
+  unsigned shift;
+};
 
-/* The reading of every cell by `observe`. */
-void lw_read_whole_array(struct lw_moment *moment);
+static inline struct lw_addressing lw_addressing_of(const struct lw_step *step) {
+  unsigned unit = lw_has(step->op, LW_BYTE_OFFSET) ? lw_bytes(step->type.scalar) : 1;
+  return (struct lw_addressing){step->alignment ? step->alignment : unit, __builtin_ctz(unit)};
+}
+
+/* The machine has its clock. The arrays are in its pool. */
+struct lw_memory *lw_memory_new(struct lw_machine *machine);
+void lw_memory_free(struct lw_memory *memory);
+void lw_forget_events(struct lw_memory *memory);
+void lw_forget_stamps(const struct lw_machine *machine);
+
+/* One lane's access to one row in those trials, whatever it meets. */
+void lw_access_cells(struct lw_moment *moment, unsigned row, unsigned item, lw_trials trials);
+
+/* Checks and stamps the reads of an `observe`. */
+void lw_order_whole_array(struct lw_moment *moment, lw_trials trials);
 
 /* A cell's value as the moment's watcher settles it, after which it is exact. `place` is the lane
  * that reads it or, for a whole array, the cell. */
 enum lw_state lw_resolve_cell(const struct lw_moment *moment, struct lw_pending at, unsigned row,
                               size_t place);
+
+/* From sim/conflicts.c: fills in `stamped`, and each array's `commutes`. */
+void lw_foresee_conflicts(const struct lw_case *c, struct lw_memory *memory);
 
 /* From sim/settle.c: what concurrent atomics, or colliding stores, leave in a cell. */
 

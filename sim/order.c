@@ -1,51 +1,68 @@
 /* Advances the clock by which accesses are ordered. */
 #include "sim/order.h"
 
-#include <stdlib.h>
+#include "sim/memory.h"
 
-_Static_assert(LW_MAX_WORK + 2 * LW_MAX_GROUPS * LW_MAX_LAUNCHES < 1 << (32 - LW_WHO_BITS),
-               "every epoch fits a stamp");
+/* A run that starts after this epoch could outlast those that fit a stamp. */
+enum {
+  LAST_START = (1 << (32 - LW_WHO_BITS)) - 1 - LW_MAX_WORK - 2 * LW_MAX_GROUPS * LW_MAX_LAUNCHES
+};
 
-struct lw_clock *lw_clock_new(unsigned lanes) {
-  struct lw_clock *clock = lw_alloc(1, sizeof *clock);
-  clock->subgroup_barrier = lw_alloc(lanes, sizeof *clock->subgroup_barrier);
-  clock->exited = lw_alloc(lanes, sizeof *clock->exited);
+_Static_assert(LAST_START > 0, "every epoch of a run fits a stamp");
+
+struct lw_clock *lw_clock_new(struct lw_machine *machine) {
+  struct lw_pool *pool = &machine->pool;
+  struct lw_clock *clock = lw_claim_lines(pool, 1, sizeof *clock);
+  clock->subgroup_barrier = lw_claim_lines(pool, machine->lanes, sizeof *clock->subgroup_barrier);
+  clock->exited = lw_claim_lines(pool, machine->lanes, sizeof *clock->exited);
   return clock;
-}
-
-void lw_clock_free(struct lw_clock *clock) {
-  free(clock->subgroup_barrier);
-  free(clock->exited);
-  free(clock);
 }
 
 void lw_start_clock(struct lw_machine *machine) {
   struct lw_clock *clock = machine->clock;
-  clock->now = lw_run_number(machine) == 0 ? 1 : clock->now + 1;
-  clock->group_start = clock->now;
+  if (lw_run_number(machine) == 0 && clock->now > LAST_START) {
+    lw_forget_stamps(machine);
+    clock->now = 0;
+  }
+  clock->group_start = ++clock->now;
   if (machine->group == 0)
     clock->launch_start = clock->now;
   clock->exits = 0;
-  for (unsigned t = 0; t < LW_TRIALS; t++)
-    clock->past[t] = clock->launch_start << LW_WHO_BITS;
+  for (unsigned t = 0; t < LW_TRIALS; t++) {
+    clock->past[0][t] = clock->group_start << LW_WHO_BITS;
+    clock->past[1][t] = clock->launch_start << LW_WHO_BITS;
+  }
   memset(clock->group_barrier, 0, sizeof clock->group_barrier);
   memset(clock->subgroup_barrier, 0, machine->subgroup_count * sizeof *clock->subgroup_barrier);
 }
 
+static void advance(uint32_t times[LW_TRIALS], lw_trials trials, uint32_t time) {
+  if (trials == LW_ALL_TRIALS) {
+    LW_EACH_TRIAL(t)
+      times[t] = time;
+    return;
+  }
+  LW_EACH_IN(t, trials)
+    times[t] = time;
+}
+
 void lw_note_barrier(const struct lw_moment *moment) {
-  struct lw_clock *clock = moment->machine->clock;
-  unsigned count;
-  const struct lw_team *teams = lw_teams(moment, &count);
+  const struct lw_machine *machine = moment->machine;
+  struct lw_clock *clock = machine->clock;
   clock->now++;
-  for (unsigned i = 0; i < count; i++) {
+  if (moment->step->scope == LW_SCOPE_GROUP) {
+    lw_trials trials = lw_running_trials(moment);
+    advance(clock->group_barrier, trials, clock->now);
+    for (unsigned beyond = 0; beyond <= (machine->group == 0); beyond++)
+      advance(clock->past[beyond], trials & ~clock->exits, clock->now << LW_WHO_BITS);
+    return;
+  }
+  for (unsigned i = 0; i < machine->subgroup_count; i++) {
+    const struct lw_team *team = &machine->subgroups[i];
     lw_trials trials = 0;
-    for (unsigned lane = 0; lane < teams[i].count; lane++)
-      trials |= moment->active[teams[i].item[lane]];
-    bool group = moment->step->scope == LW_SCOPE_GROUP;
-    LW_EACH_IN(t, trials)
-      (group ? clock->group_barrier : clock->subgroup_barrier[i])[t] = clock->now;
-    LW_EACH_IN(t, group && moment->machine->group == 0 ? trials & ~clock->exits : 0)
-      clock->past[t] = clock->now << LW_WHO_BITS;
+    for (unsigned lane = 0; lane < team->count && trials != LW_ALL_TRIALS; lane++)
+      trials |= moment->active[team->item[lane]];
+    advance(clock->subgroup_barrier[i], trials, clock->now);
   }
 }
 

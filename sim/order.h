@@ -12,21 +12,23 @@ typedef uint32_t lw_stamp;
 
 enum { LW_WHO_BITS = 12, LW_SEVERAL = LW_MAX_LANES, LW_MANY = (1 << LW_WHO_BITS) - 1 };
 
-/* Epochs are the times between barriers. They are shared by all trials, and only ever rise. */
+/* Epochs are the times between barriers. They are shared by all trials, and rise from run to run,
+ * so that a run need not wipe the stamps of the last. */
 struct lw_clock {
   uint32_t now;
   uint32_t launch_start;
   uint32_t group_start;
-  lw_trials exits;          /* those in which some lane has exited */
-  lw_stamp past[LW_TRIALS]; /* the stamps below this are ordered before every lane's next access */
+  lw_trials exits; /* those in which some lane has exited */
+  /* The stamps below this are ordered before every lane's next access: in shared memory [0], and
+   * elsewhere [1]. */
+  lw_stamp past[2][LW_TRIALS];
   uint32_t group_barrier[LW_TRIALS];
   uint32_t (*subgroup_barrier)[LW_TRIALS];
   /* By item that has exited: its last barrier with the group [0], and with its subgroup [1]. */
   uint32_t (*exited)[2][LW_TRIALS];
 };
 
-struct lw_clock *lw_clock_new(unsigned lanes);
-void lw_clock_free(struct lw_clock *clock);
+struct lw_clock *lw_clock_new(struct lw_machine *machine); /* in its pool */
 
 void lw_start_clock(struct lw_machine *machine); /* for its current group */
 void lw_note_barrier(const struct lw_moment *moment);
@@ -57,13 +59,12 @@ LW_INLINE bool lw_is_stranded(const struct lw_machine *machine, lw_stamp stamp, 
   return lw_epoch(stamp) >= clock->exited[lane][lw_in_subgroup_of(machine, stamp, item)][trial];
 }
 
-/* Whether the stamped accesses may happen at the same time as one that `item` makes now. */
+/* Whether stamped accesses that are not past may happen at the same time as one that `item` makes
+ * now. */
 LW_INLINE bool lw_is_concurrent(const struct lw_machine *machine, lw_stamp stamp, unsigned item,
                                 unsigned trial) {
   const struct lw_clock *clock = machine->clock;
   uint32_t epoch = lw_epoch(stamp);
-  if (stamp < clock->past[trial])
-    return false;
   if (lw_is_stranded(machine, stamp, item, trial))
     return true;
   if (lw_who(stamp) == item || epoch < clock->group_barrier[trial])
@@ -72,12 +73,10 @@ LW_INLINE bool lw_is_concurrent(const struct lw_machine *machine, lw_stamp stamp
          epoch >= clock->subgroup_barrier[machine->mapping.subgroup[item]][trial];
 }
 
-/* The stamp that covers the earlier accesses and one that `item` makes now. */
-LW_INLINE lw_stamp lw_restamp(const struct lw_machine *machine, lw_stamp stamp, unsigned item,
-                              unsigned trial) {
+/* The stamp that covers concurrent accesses and one that `item` makes now. */
+LW_INLINE lw_stamp lw_widen_stamp(const struct lw_machine *machine, lw_stamp stamp, unsigned item,
+                                  unsigned trial) {
   lw_stamp now = machine->clock->now << LW_WHO_BITS;
-  if (!lw_is_concurrent(machine, stamp, item, trial))
-    return now | item;
   if (lw_is_stranded(machine, stamp, item, trial))
     return stamp;
   return now | (lw_in_subgroup_of(machine, stamp, item) ? LW_SEVERAL + item : LW_MANY);

@@ -3,32 +3,30 @@
 
 #include <stdlib.h>
 
-struct lw_registers {
-  struct lw_value *values; /* by variable */
-  struct lw_value scratch[LW_SCRATCHES];
-  struct lw_operands *operands; /* by step */
-  uint64_t *zero;
+/* What is needed only while storage is shared out. Arrays are by variable. */
+struct plan {
+  struct lw_machine *machine;
+  struct lw_registers *registers;
+  unsigned *assignments;
+  size_t *last;    /* step that needs it */
+  lw_ref *owner;   /* of its storage: itself, or the variable whose bits it only renames */
+  lw_ref *holders; /* of storage by lane, each the latest to have had it */
+  size_t held;
   lw_trials *always_known;
-  size_t places; /* the lanes and the ghost */
-  void **blocks;
-  size_t block_count;
 };
 
-enum { CACHE_LINE = 64 };
-
-static void *claim_block(struct lw_registers *registers, size_t bytes) {
-  char *block = lw_alloc(bytes + CACHE_LINE, 1);
-  registers->blocks = lw_grow(registers->blocks, registers->block_count, sizeof(void *));
-  registers->blocks[registers->block_count++] = block;
-  return block + (-(uintptr_t)block % CACHE_LINE);
+static struct lw_value new_value(struct lw_machine *machine, unsigned planes, bool by_lane) {
+  size_t plane_stride = (by_lane ? machine->lanes + 1 : 1) * LW_TRIALS;
+  size_t words = planes * plane_stride;
+  uint32_t *block =
+      lw_claim_lines(&machine->pool, words + lw_places(machine->lanes) / 2, sizeof *block);
+  return (struct lw_value){block, (lw_trials *)(block + words), by_lane ? LW_TRIALS : 0,
+                           plane_stride, false};
 }
 
-static struct lw_value new_value(struct lw_registers *registers, unsigned rows, bool by_lane) {
-  size_t row_stride = (by_lane ? registers->places : 1) * LW_TRIALS;
-  uint64_t *bits = claim_block(registers, rows * row_stride * sizeof *bits +
-                                              registers->places * sizeof(lw_trials));
-  return (struct lw_value){bits, (lw_trials *)(bits + rows * row_stride), by_lane ? LW_TRIALS : 0,
-                           row_stride};
+static struct lw_value typed(struct lw_value value, enum lw_scalar scalar) {
+  value.wide = lw_is_wide(scalar);
+  return value;
 }
 
 /* By variable: the last step that needs it, which is a loop's `end` if it must last through that.
@@ -60,127 +58,146 @@ static size_t *find_last_uses(const struct lw_case *c) {
   return last;
 }
 
-/* Gives each private variable the storage of one of as many rows that has died, or else its own. */
-static void share_storage(struct lw_registers *registers, const struct lw_case *c) {
-  size_t *last = find_last_uses(c);
-  lw_ref *holders = lw_alloc(c->variable_count, sizeof *holders);
-  size_t held = 0;
-  for (lw_ref ref = 1; ref < c->variable_count; ref++)
-    if (c->variables[ref].storage == LW_INPUT)
-      holders[held++] = ref;
-  for (size_t i = 0; i < c->step_count; i++) {
-    lw_ref ref = c->steps[i].result;
-    if (!c->steps[i].declares)
-      continue;
-    unsigned rows = lw_rows(c->variables[ref].type);
-    size_t best = held;
-    for (size_t k = 0; k < held; k++)
-      if (last[holders[k]] < i && lw_rows(c->variables[holders[k]].type) == rows &&
-          (best == held || last[holders[k]] > last[holders[best]]))
-        best = k;
-    registers->values[ref] =
-        best < held ? registers->values[holders[best]] : new_value(registers, rows, true);
-    held += best == held;
-    holders[best] = ref;
-  }
-  free(holders);
-  free(last);
+/* Whether the step's result is the first planes of its operand, as they are. */
+static bool keeps_words(const struct lw_step *step, const struct lw_dialect *dialect) {
+  enum lw_scalar from = step->type.scalar;
+  enum lw_scalar to = step->wanted.scalar;
+  if (step->op == LW_OP_BITCAST)
+    return !lw_is(from, LW_FLOATS) || dialect->keeps_nan_bits;
+  if (step->op != LW_OP_CONVERT)
+    return step->op == LW_OP_COPY;
+  if (!lw_is(to, LW_INTEGERS) || lw_is(from, LW_FLOATS | (dialect->junk_high_bits ? LW_MASKS : 0)))
+    return false;
+  if (lw_bits(to) > lw_bits(from))
+    return !lw_is(from, LW_SIGNED) && !lw_is_wide(to);
+  return lw_bits(to) == LW_MIN(lw_bits(from), 32) || lw_bits(to) == lw_bits(from);
 }
 
-static struct lw_value value_of(struct lw_registers *registers, struct lw_operand operand) {
-  if (registers->values[operand.variable].bits)
-    return registers->values[operand.variable];
-  struct lw_value value = {.bits = registers->zero, .known = registers->always_known};
-  if (operand.literal) {
-    value.bits = claim_block(registers, sizeof(uint64_t[LW_TRIALS]));
-    LW_EACH_TRIAL(t)
-      value.bits[t] = operand.bits;
+static void find_owners(const struct plan *plan) {
+  const struct lw_case *c = plan->machine->c;
+  for (lw_ref ref = 0; ref < c->variable_count; ref++)
+    plan->owner[ref] = ref;
+  for (size_t i = 0; i < c->step_count; i++)
+    plan->assignments[c->steps[i].result]++;
+  for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++) {
+    lw_ref source = step->operand[0].variable;
+    if (!step->declares || !source || plan->assignments[step->result] > 1 ||
+        plan->assignments[source] > 1 || !keeps_words(step, plan->machine->dialect))
+      continue;
+    lw_ref owner = plan->owner[step->result] = plan->owner[source];
+    plan->last[owner] = LW_MAX(plan->last[owner], plan->last[step->result]);
+  }
+}
+
+/* Whether all lanes can share one vector for the variable that the step declares. */
+static bool is_common(const struct plan *plan, const struct lw_step *step) {
+  bool common = lw_ops[step->op].family == LW_FAMILY_ARITHMETIC;
+  for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
+    common &= !plan->registers->values[step->operand[k].variable].stride;
+  return plan->assignments[step->result] == 1 && (common || step->op == LW_OP_FOR);
+}
+
+/* The storage of a variable of as many planes that has died, or else new storage. */
+static struct lw_value inherit(struct plan *plan, lw_ref ref, size_t now) {
+  const struct lw_variable *variables = plan->machine->c->variables;
+  unsigned planes = lw_planes(variables[ref].type);
+  lw_ref *holders = plan->holders;
+  size_t best = plan->held;
+  for (size_t k = 0; k < plan->held; k++)
+    if (plan->last[holders[k]] < now && lw_planes(variables[holders[k]].type) == planes &&
+        (best == plan->held || plan->last[holders[k]] > plan->last[holders[best]]))
+      best = k;
+  struct lw_value value = best < plan->held ? plan->registers->values[holders[best]]
+                                            : new_value(plan->machine, planes, true);
+  plan->held += best == plan->held;
+  holders[best] = ref;
+  return value;
+}
+
+static void place_variables(struct plan *plan) {
+  const struct lw_case *c = plan->machine->c;
+  struct lw_value *values = plan->registers->values;
+  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
+    struct lw_type type = c->variables[ref].type;
+    if (c->variables[ref].storage == LW_INPUT)
+      values[ref] = typed(inherit(plan, ref, 0), type.scalar);
+    else if (c->variables[ref].storage == LW_UNIFORM)
+      values[ref] = typed(new_value(plan->machine, lw_planes(type), false), type.scalar);
+  }
+  for (size_t i = 0; i < c->step_count; i++) {
+    lw_ref ref = c->steps[i].result;
+    struct lw_type type = c->variables[ref].type;
+    if (!c->steps[i].declares)
+      continue;
+    if (plan->owner[ref] != ref)
+      values[ref] = values[plan->owner[ref]];
+    else if (is_common(plan, &c->steps[i]))
+      values[ref] = new_value(plan->machine, lw_planes(type), false);
+    else
+      values[ref] = inherit(plan, ref, i);
+    values[ref] = typed(values[ref], type.scalar);
+  }
+}
+
+static struct lw_value value_of(const struct plan *plan, struct lw_operand operand) {
+  static _Alignas(LW_CACHE_LINE) const uint32_t zero[LW_TRIALS];
+  if (plan->registers->values[operand.variable].words)
+    return plan->registers->values[operand.variable];
+  struct lw_value value = {.words = (uint32_t *)zero, .known = plan->always_known};
+  if (operand.literal && operand.bits) {
+    value.words = lw_claim_lines(&plan->machine->pool, 2, sizeof zero);
+    value.plane_stride = LW_TRIALS;
+    value.wide = lw_is_wide(operand.scalar);
+    for (unsigned t = 0; t < LW_TRIALS; t++)
+      lw_set(&value, 0, 0, t, operand.bits);
   }
   return value;
 }
 
-static void find_operands(struct lw_registers *registers, const struct lw_case *c) {
-  registers->zero = claim_block(registers, sizeof(uint64_t[LW_TRIALS]));
-  registers->operands = lw_alloc(c->step_count, sizeof *registers->operands);
+static void find_operands(const struct plan *plan) {
+  const struct lw_case *c = plan->machine->c;
+  struct lw_registers *registers = plan->registers;
   for (size_t i = 0; i < c->step_count; i++) {
     const struct lw_step *step = &c->steps[i];
     struct lw_operands *operands = &registers->operands[i];
     for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
-      operands->operand[k] = value_of(registers, step->operand[k]);
-    operands->guard = value_of(registers, step->guard);
+      operands->operand[k] = value_of(plan, step->operand[k]);
+    operands->guard = value_of(plan, step->guard);
     operands->variable = registers->values[step->result];
-    operands->result = step->declares ? operands->variable : registers->scratch[LW_SCRATCH_RESULT];
+    operands->renames = plan->owner[step->result] != step->result;
   }
 }
 
-struct lw_registers *lw_registers_new(const struct lw_case *c) {
-  struct lw_registers *registers = lw_alloc(1, sizeof *registers);
-  registers->places = lw_lanes(c) + 1;
-  registers->values = lw_alloc(c->variable_count, sizeof *registers->values);
-  registers->always_known = claim_block(registers, registers->places * sizeof(lw_trials));
-  memset(registers->always_known, 0xff, registers->places * sizeof(lw_trials));
-  unsigned most_rows = 1;
+struct lw_registers *lw_registers_new(struct lw_machine *machine) {
+  const struct lw_case *c = machine->c;
+  struct lw_pool *pool = &machine->pool;
+  size_t set_bytes = lw_places(machine->lanes) * sizeof(lw_trials);
+  struct lw_registers *registers = lw_claim_lines(pool, 1, sizeof *registers);
+  registers->values = lw_claim_lines(pool, c->variable_count, sizeof *registers->values);
+  registers->operands = lw_claim_lines(pool, c->step_count, sizeof *registers->operands);
+  unsigned most_planes = 1;
+  registers->loaded = lw_claim_lines(pool, c->variable_count, sizeof *registers->loaded);
   for (lw_ref ref = 1; ref < c->variable_count; ref++) {
-    const struct lw_variable *variable = &c->variables[ref];
-    most_rows = LW_MAX(most_rows, lw_rows(variable->type));
-    if (variable->storage == LW_INPUT || variable->storage == LW_UNIFORM)
-      registers->values[ref] =
-          new_value(registers, lw_rows(variable->type), variable->storage == LW_INPUT);
+    most_planes = LW_MAX(most_planes, lw_planes(c->variables[ref].type));
+    if (c->variables[ref].storage != LW_PRIVATE)
+      registers->loaded[registers->loaded_count++] = ref;
   }
   for (int i = 0; i < LW_SCRATCHES; i++)
-    registers->scratch[i] = new_value(registers, most_rows, true);
-  share_storage(registers, c);
-  find_operands(registers, c);
+    registers->scratch[i] = new_value(machine, most_planes, true);
+
+  struct plan plan = {.machine = machine,
+                      .registers = registers,
+                      .assignments = lw_alloc(c->variable_count, sizeof *plan.assignments),
+                      .last = find_last_uses(c),
+                      .owner = lw_alloc(c->variable_count, sizeof *plan.owner),
+                      .holders = lw_alloc(c->variable_count, sizeof *plan.holders),
+                      .always_known = memset(lw_claim_lines(pool, set_bytes, 1), 0xff, set_bytes)};
+  find_owners(&plan);
+  place_variables(&plan);
+  find_operands(&plan);
+  free(plan.assignments);
+  free(plan.last);
+  free(plan.owner);
+  free(plan.holders);
   return registers;
-}
-
-void lw_registers_free(struct lw_registers *registers) {
-  for (size_t i = 0; i < registers->block_count; i++)
-    free(registers->blocks[i]);
-  free(registers->blocks);
-  free(registers->values);
-  free(registers->operands);
-  free(registers);
-}
-
-void lw_load_inputs(struct lw_machine *machine) {
-  const struct lw_case *c = machine->c;
-  for (lw_ref ref = 1; ref < c->variable_count; ref++) {
-    const struct lw_variable *variable = &c->variables[ref];
-    if (variable->storage != LW_INPUT && variable->storage != LW_UNIFORM)
-      continue;
-    const struct lw_value *value = &machine->registers->values[ref];
-    unsigned rows = lw_rows(variable->type);
-    unsigned bytes = lw_bytes(variable->type.scalar);
-    size_t count = variable->storage == LW_INPUT ? machine->lanes : 1;
-    for (unsigned row = 0; row < rows; row++) {
-      size_t offset =
-          machine->layout->input[ref].offset + (machine->group * rows + row) * count * bytes;
-      lw_transpose(lw_at(value, row, 0), machine->in + offset, machine->layout->in_stride,
-                   machine->trial_count, bytes, count);
-    }
-    memset(value->known, 0xff, machine->registers->places * sizeof(lw_trials));
-  }
-}
-
-const struct lw_operands *lw_operands_of(const struct lw_registers *registers, size_t index) {
-  return &registers->operands[index];
-}
-
-struct lw_value lw_scratch_value(const struct lw_registers *registers, enum lw_scratch scratch) {
-  return registers->scratch[scratch];
-}
-
-LW_VECTORISED void lw_assign(const struct lw_value *to, const struct lw_value *from, unsigned rows,
-                             const lw_trials *active, unsigned lanes) {
-  for (unsigned item = 0; item < lanes; item++) {
-    lw_trials mask = active[item];
-    for (unsigned row = 0; mask && row < rows; row++) {
-      const uint64_t *source = lw_at(from, row, item);
-      uint64_t *target = lw_at(to, row, item);
-      LW_EACH_TRIAL(t)
-        target[t] = lw_pick(mask, t, source[t], target[t]);
-    }
-    to->known[item] = (from->known[item] & mask) | (to->known[item] & ~mask);
-  }
 }

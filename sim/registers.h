@@ -4,30 +4,35 @@
 
 #include "sim/machine.h"
 
-/* Variables whose lifetimes do not overlap share storage, so that a run stays in the cache. */
-struct lw_registers *lw_registers_new(const struct lw_case *c);
-void lw_registers_free(struct lw_registers *registers);
-
-/* Loads the inputs and uniforms of the machine's current group. */
-void lw_load_inputs(struct lw_machine *machine);
-
 /* Where a step finds its values. An absent operand, or an array, reads as zero. */
 struct lw_operands {
   struct lw_value operand[LW_MAX_OPERANDS];
   struct lw_value guard;
   struct lw_value variable; /* that the step assigns */
-  struct lw_value result;   /* the same if the step declares it; else scratch, to assign from */
+  bool renames;             /* that shares the first operand's storage, so there is nothing to do */
 };
 
-const struct lw_operands *lw_operands_of(const struct lw_registers *registers, size_t index);
+enum lw_scratch { LW_SCRATCH_RESULT, LW_SCRATCH_PART, LW_SCRATCHES };
 
-enum lw_scratch { LW_SCRATCH_RESULT, LW_SCRATCH_PART, LW_SCRATCH_WATCHER, LW_SCRATCHES };
+struct lw_registers {
+  struct lw_value *values;      /* by variable */
+  struct lw_operands *operands; /* by step */
+  struct lw_value scratch[LW_SCRATCHES];
+  lw_ref *loaded; /* the variables that are not private */
+  size_t loaded_count;
+};
 
-/* Room for any one value of the case. */
-struct lw_value lw_scratch_value(const struct lw_registers *registers, enum lw_scratch scratch);
+/* Variables whose lifetimes do not overlap share storage, so that a run stays in the cache. All of
+ * it is in the machine's pool. */
+struct lw_registers *lw_registers_new(struct lw_machine *machine);
 
-/* Copies `rows` of a value in the lanes and trials that are `active`. */
-void lw_assign(const struct lw_value *to, const struct lw_value *from, unsigned rows,
-               const lw_trials *active, unsigned lanes);
+/* Room for any value of the case that is as wide as `like`. */
+static inline struct lw_value lw_scratch_value(const struct lw_machine *machine,
+                                               enum lw_scratch scratch,
+                                               const struct lw_value *like) {
+  struct lw_value value = machine->registers->scratch[scratch];
+  value.wide = like->wide;
+  return value;
+}
 
 #endif

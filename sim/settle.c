@@ -2,11 +2,31 @@
  *
  * Subgroups interleave freely, so the events on a cell are kept until something orders them (a
  * barrier, a plain access, the end of a launch) and are then judged as one set. */
-#include "sim/execute.h"
 #include "sim/memory.h"
 #include "sim/real.h"
 
 #include <stdlib.h>
+
+/* `fn` on integers or bools. Flipping `sign`, a signed type's top bit, makes their order unsigned.
+ */
+static uint64_t combine(enum lw_fn fn, uint64_t sign, uint64_t a, uint64_t b) {
+  switch (fn) {
+  case LW_FN_ADD:
+    return a + b;
+  case LW_FN_SUB:
+    return a - b;
+  case LW_FN_MIN:
+    return (a ^ sign) < (b ^ sign) ? a : b;
+  case LW_FN_MAX:
+    return (a ^ sign) > (b ^ sign) ? a : b;
+  case LW_FN_AND:
+    return a & b;
+  case LW_FN_OR:
+    return a | b;
+  default:
+    return a ^ b;
+  }
+}
 
 static uint64_t count_step(const struct lw_dialect *dialect, bool up, uint64_t old,
                            uint64_t bound) {
@@ -51,7 +71,7 @@ uint64_t lw_apply_atomic(const struct lw_machine *machine, const struct lw_event
       struct lw_arithmetic arithmetic = arithmetic_of(machine, step);
       return lw_combine_reals(&arithmetic, step->fn, old, event->operand, choice);
     }
-    return lw_combine(step->fn, lw_sign_bit(scalar), old, event->operand) & lw_all_ones(scalar);
+    return combine(step->fn, lw_sign_bit(scalar), old, event->operand) & lw_all_ones(scalar);
   }
 }
 
@@ -79,10 +99,10 @@ static enum lw_fn fn_of(const struct history *history, const struct lw_event *ev
   return history->machine->c->steps[event->step].fn;
 }
 
-static struct history history_of(struct lw_machine *machine, const struct lw_cell *cell) {
+static struct history history_of(struct lw_machine *machine, uint32_t link) {
   const struct lw_event *events = machine->memory->events;
   const struct lw_step *steps = machine->c->steps;
-  const struct lw_event *last = &events[cell->link];
+  const struct lw_event *last = &events[link];
   const struct lw_step *step = &steps[last->step];
   struct history history = {machine,
                             step,
@@ -232,30 +252,33 @@ static void settle_blind(const struct history *history, uint64_t bits, struct lw
 
 void lw_settle_cell(struct lw_machine *machine, struct lw_pending at) {
   struct lw_memory *memory = machine->memory;
-  struct lw_cell *cell = lw_cells_of(memory, at.array, at.trial) + at.cell;
-  if (cell->state != LW_CELL_PENDING)
+  struct lw_tag *tag = lw_tag_of(memory, at);
+  if (tag->state != LW_CELL_PENDING)
     return;
-  struct history history = history_of(machine, cell);
+  const struct lw_array_state *array = &memory->arrays[at.array];
+  uint64_t bits = lw_get(&array->cells, 0, at.cell, at.trial);
+  struct history history = history_of(machine, array->links[lw_spot(at)]);
   struct lw_choice choice;
   lw_start_choice(&choice, history.scalar);
   choice.many = NULL;
-  bool taken_as_is = cell->state_before == LW_CELL_OPEN && !machine->watcher.choose;
-  if (!history.known || (cell->state_before != LW_CELL_EXACT && !taken_as_is))
+  bool taken_as_is = tag->state_before == LW_CELL_OPEN && !machine->watcher.choose;
+  if (!history.known || (tag->state_before != LW_CELL_EXACT && !taken_as_is))
     choice.state = LW_UNSPECIFIED;
   else if (taken_as_is)
     choice.state = LW_CHOSEN;
   else if (history.followed)
-    settle_followed(&history, at, &cell->bits, &choice);
+    settle_followed(&history, at, &bits, &choice);
   else
-    settle_blind(&history, cell->bits, &choice);
+    settle_blind(&history, bits, &choice);
+  lw_set(&array->cells, 0, at.cell, at.trial, bits);
 
   if (choice.state == LW_EXACT || choice.state == LW_UNSPECIFIED) {
-    cell->state = choice.state == LW_EXACT ? LW_CELL_EXACT : LW_CELL_UNSPECIFIED;
+    tag->state = choice.state == LW_EXACT ? LW_CELL_EXACT : LW_CELL_UNSPECIFIED;
     free((void *)choice.many);
     return;
   }
-  cell->state = LW_CELL_OPEN;
-  cell->link = memory->choice_count;
+  tag->state = LW_CELL_OPEN;
+  array->links[lw_spot(at)] = memory->choice_count;
   memory->choices = lw_grow(memory->choices, memory->choice_count, sizeof choice);
   memory->choices[memory->choice_count++] = choice;
 }

@@ -64,7 +64,7 @@ struct lw_snapshot lw_snapshot_lanes(const struct lw_moment *moment, unsigned tr
                                                                       : LW_EXACT;
     for (unsigned row = 0; variable && row < lw_rows(snapshot.type); row++)
       if (snapshot.state[item] != LW_UNSPECIFIED)
-        snapshot.bits[row * snapshot.count + item] = lw_at(value, row, item)[trial];
+        snapshot.bits[row * snapshot.count + item] = lw_get(value, row, item, trial);
   }
   return snapshot;
 }
@@ -72,12 +72,10 @@ struct lw_snapshot lw_snapshot_lanes(const struct lw_moment *moment, unsigned tr
 struct lw_snapshot lw_snapshot_cells(const struct lw_moment *moment, lw_ref array, unsigned trial) {
   struct lw_machine *machine = moment->machine;
   struct lw_snapshot snapshot = lw_snapshot_new(machine, moment->index, moment->turn, array);
-  const struct lw_cell *cells = lw_cells_of(machine->memory, array, trial);
+  const struct lw_value *cells = &machine->memory->arrays[array].cells;
   for (uint32_t i = 0; i < snapshot.count; i++) {
-    snapshot.state[i] = cells[i].state == LW_CELL_EXACT
-                            ? LW_EXACT
-                            : lw_resolve_cell(moment, (struct lw_pending){array, i, trial}, 0, i);
-    snapshot.bits[i] = snapshot.state[i] == LW_UNSPECIFIED ? 0 : cells[i].bits;
+    snapshot.state[i] = lw_resolve_cell(moment, (struct lw_pending){array, i, trial}, 0, i);
+    snapshot.bits[i] = snapshot.state[i] == LW_UNSPECIFIED ? 0 : lw_get(cells, 0, i, trial);
   }
   return snapshot;
 }

@@ -1,31 +1,31 @@
-/* The simulator's vectors. Each element is a trial of its own, so an operation is its plain
- * lane-at-a-time definition, applied to LW_TRIALS trials at once, at any width and lane mapping. */
+/* How the simulator holds values. Each element of a vector is a trial of its own, so an operation
+ * is its plain lane-at-a-time definition, applied to LW_TRIALS trials at once, at any width and
+ * lane mapping. Elements are words of 32 bits; a row of 64 takes two, the low one first. */
 #ifndef LW_TRIALS_H
 #define LW_TRIALS_H
 
-#include "sim/base.h"
+#include "sim/type.h"
 
-enum { LW_TRIALS = 16 };
+enum { LW_TRIALS = 16, LW_CACHE_LINE = 64 };
 
 /* A set of trials: one bit each. */
 typedef uint16_t lw_trials;
 
 #define LW_ALL_TRIALS ((lw_trials)0xffff)
 
-/* Compiles a function once for each instruction set, of which the loader picks the best. */
+/* Compiles a function of plain loops once for each instruction set; the loader picks the best. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(LW_PORTABLE)
 #define LW_VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define LW_VECTORISED
 #endif
 
-/* For what such a function calls, so that it too is compiled for each set, and for each constant.
- */
+/* For a function that is to be compiled afresh for its caller's constants and instruction set. */
 #define LW_INLINE static inline __attribute__((always_inline))
 
 /* A vector loop over all trials, and a plain one over those in a set. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
-#define LW_EACH_TRIAL(t) _Pragma("omp simd") for (uint64_t t = 0; t < LW_TRIALS; t++)
+#define LW_EACH_TRIAL(t) _Pragma("omp simd") for (size_t t = 0; t < LW_TRIALS; t++)
 #define LW_EACH_IN(t, set)                                                                         \
   for (unsigned t##_left = (set), t; t##_left && (t = __builtin_ctz(t##_left), true);              \
        t##_left &= t##_left - 1)
@@ -34,52 +34,57 @@ typedef uint16_t lw_trials;
 /* 1 if trial `t` is in the set, else 0. */
 LW_INLINE uint64_t lw_member(uint64_t set, uint64_t t) { return (set >> t) & 1; }
 
-/* `yes` if trial `t` is in the set, else `no`, without a branch. */
-LW_INLINE uint64_t lw_pick(uint64_t set, uint64_t t, uint64_t yes, uint64_t no) {
-  return no ^ ((yes ^ no) & -lw_member(set, t));
-}
-
-/* The trials in which a vector differs from `value`. */
-LW_INLINE lw_trials lw_unlike(const uint64_t *vector, uint64_t value) {
-  uint64_t set = 0;
-#pragma omp simd reduction(| : set)
-  for (uint64_t t = 0; t < LW_TRIALS; t++)
-    set |= (uint64_t)(vector[t] != value) << t;
-  return set;
-}
-
-LW_INLINE lw_trials lw_nonzero(const uint64_t *vector) { return lw_unlike(vector, 0); }
-
-/* The trials in which two vectors differ. */
-LW_INLINE lw_trials lw_differ(const uint64_t *a, const uint64_t *b) {
-  uint64_t difference[LW_TRIALS];
-  LW_EACH_TRIAL(t)
-    difference[t] = a[t] ^ b[t];
-  return lw_nonzero(difference);
-}
-
-/* Writes 1 for the trials in the set, and 0 for the others. */
-LW_INLINE void lw_expand(uint64_t *vector, lw_trials set) {
-  LW_EACH_TRIAL(t)
-    vector[t] = lw_member(set, t);
-}
-
 /* A variable, or a literal, in every lane of every trial. Lanes are indexed by local id ("item").
  */
 struct lw_value {
-  uint64_t *bits;
+  uint32_t *words;  /* [plane][item][trial] */
   lw_trials *known; /* by item: the trials in which it is not unspecified */
   size_t stride;    /* from one item's vector to the next; 0 if all lanes share one */
-  size_t row_stride;
+  size_t plane_stride;
+  bool wide; /* each row takes two planes */
 };
 
-LW_INLINE uint64_t *lw_at(const struct lw_value *value, unsigned row, unsigned item) {
-  return value->bits + row * value->row_stride + item * value->stride;
+LW_INLINE bool lw_is_wide(enum lw_scalar scalar) { return lw_bits(scalar) == 64; }
+
+LW_INLINE unsigned lw_planes(struct lw_type type) {
+  return lw_rows(type) << lw_is_wide(type.scalar);
 }
 
-/* Turns `count` scalars of `bytes` bytes, in each of `trials` records that lie `stride` apart,
- * into `count` vectors. */
-void lw_transpose(uint64_t *vectors, const void *records, size_t stride, unsigned trials,
-                  unsigned bytes, size_t count);
+LW_INLINE uint32_t *lw_at(const struct lw_value *value, unsigned plane, size_t item) {
+  return value->words + plane * value->plane_stride + item * value->stride;
+}
+
+/* One row of one lane in one trial. */
+LW_INLINE uint64_t lw_get(const struct lw_value *value, unsigned row, size_t item, unsigned trial) {
+  const uint32_t *low = lw_at(value, row << value->wide, item) + trial;
+  return value->wide ? *low | (uint64_t)low[value->plane_stride] << 32 : *low;
+}
+
+LW_INLINE void lw_set(const struct lw_value *value, unsigned row, size_t item, unsigned trial,
+                      uint64_t bits) {
+  uint32_t *low = lw_at(value, row << value->wide, item) + trial;
+  *low = bits;
+  if (value->wide)
+    low[value->plane_stride] = bits >> 32;
+}
+
+/* A run of scalars in a device's buffer, which has one record a trial. */
+struct lw_records {
+  const char *first; /* record */
+  size_t stride;
+  unsigned trials;
+  size_t offset; /* within a record */
+  enum lw_scalar scalar;
+  size_t count;
+};
+
+/* Zeroed memory that starts on a cache line, all of which is released at once. */
+struct lw_pool {
+  void **blocks;
+  size_t count;
+};
+
+void *lw_claim_lines(struct lw_pool *pool, size_t count, size_t size);
+void lw_pool_free(struct lw_pool *pool);
 
 #endif
