@@ -73,6 +73,19 @@ static enum finding try_in_place(struct inquest *inquest, size_t index, enum lw_
              inquest->specimen->symptom.kind);
 }
 
+/* Whether the fault stays with no built-in in the step's place. Collectives are often made of
+ * barriers, so one may stand there. */
+static bool is_dispensable(struct inquest *inquest, size_t index) {
+  const struct lw_specimen *specimen = inquest->specimen;
+  if (try_in_place(inquest, index, LW_OP_COPY) == FAILS)
+    return true;
+  if (!lw_is_collective(specimen->c->steps[index].op))
+    return false;
+  struct lw_case *c = lw_substituted(specimen, index, LW_OP_COPY);
+  lw_insert_step(c, index, (struct lw_step){.op = LW_OP_BARRIER});
+  return try(inquest, c, specimen->symptom.kind) == FAILS;
+}
+
 /* Whether the fault goes with any built-in of another family in the step's place. */
 static bool is_irreplaceable(struct inquest *inquest, size_t index) {
   static const enum lw_op substitutes[] = {LW_OP_SHUFFLE, LW_OP_BALLOT, LW_OP_REDUCE};
@@ -119,8 +132,7 @@ static struct roles find_roles(struct inquest *inquest, const struct lw_cause *c
   for (size_t i = 0; i < c->step_count; i++) {
     bool blamed = i == cause->symptom.blamed;
     bool evident = lw_reports_split(c, i) || (blamed && !(cause->conditions & of_flow));
-    if (!lw_is_built_in(c->steps[i].op) ||
-        (!evident && try_in_place(inquest, i, LW_OP_COPY) == FAILS))
+    if (!lw_is_built_in(c->steps[i].op) || (!evident && is_dispensable(inquest, i)))
       continue;
     roles.some_needed = true;
     roles.blamed_needed |= blamed;
@@ -167,7 +179,7 @@ static void root_in_steps(struct inquest *inquest, struct lw_cause *cause) {
   } else if (roles.some_needed) {
     widen(cause, LW_REACHES_SCOPE);
   } else if ((needs & of_flow) || (barrier && !of_memory)) {
-    cause->telling |= barrier;
+    cause->telling = needs & of_flow ? cause->telling : barrier;
     widen(cause, LW_REACHES_FLOW);
   } else {
     cause->telling |= barrier ? barrier : needs & of_step;

@@ -115,9 +115,10 @@ FROM changes JOIN bugs ON id = bug WHERE campaign = :campaign
 ORDER BY changes.hits DESC, bugs.hits DESC, id;
 
 -- name: unreduced
--- A reduction that ran out of time goes on from its best case, in a campaign for three turns.
+-- A reduction that ran out of time goes on from its best case. A campaign gives a wrong result three
+-- turns, and the other kinds one, since each of their candidates costs a process.
 WITH example AS (
-  SELECT m.id, provisional, hits,
+  SELECT m.id, provisional, hits, kind,
     (SELECT count(*) FROM mismatch WHERE original = m.id) AS turns,
     (SELECT id FROM mismatch WHERE original = m.id AND NOT given_up ORDER BY id DESC LIMIT 1) AS best,
     row_number() OVER (PARTITION BY m.signature ORDER BY demerit, size, m.id) > 1 OR reduced
@@ -133,7 +134,7 @@ WITH example AS (
   GROUP BY provisional
 )
 SELECT coalesce(best, id) AS id FROM example LEFT JOIN tried USING (provisional)
-WHERE iif(:all, turns < 3, NOT other)
+WHERE iif(:all, turns < iif(kind = 'wrong', 3, 1), NOT other)
 ORDER BY other,
   coalesce(tries, 0) + turns + row_number() OVER (PARTITION BY provisional, other ORDER BY signature_hits DESC, example.id),
   provisional_hits DESC, example.id;
