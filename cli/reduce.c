@@ -63,6 +63,8 @@ static enum lw_progress_made investigate(struct options *options, struct lw_work
   struct lw_device *others = lw_alloc((size_t)LW_STACKS * LW_MAX_DEVICES, sizeof *others);
   struct lw_investigation investigation = {options->rerun.store, worker, .others = others};
   for (enum lw_stack_id stack = 0; stack < LW_STACKS; stack++) {
+    if (lw_stacks[stack]->on_request && stack != lw_worker_device(worker)->stack)
+      continue;
     const struct lw_survey *survey = lw_survey(options->rerun.choice.fleet, stack);
     for (size_t i = 0; i < survey->count; i++)
       others[investigation.other_count++] = survey->devices[i];

@@ -148,9 +148,14 @@ static enum lw_repro_status write_folder(const struct folder *folder, struct lw_
 }
 
 static const struct lw_stack *find_stack(const char *name, struct lw_error *error) {
-  for (size_t i = 0; name && i < LW_STACKS; i++)
-    if (strcmp(name, lw_stacks[i]->name) == 0)
+  for (size_t i = 0; name && i < LW_STACKS; i++) {
+    if (strcmp(name, lw_stacks[i]->name) != 0)
+      continue;
+    if (lw_stacks[i]->host_source)
       return lw_stacks[i];
+    lw_fail(error, 0, "the %s stack runs inside lanewise, so it has no reproducer", name);
+    return NULL;
+  }
   lw_fail(error, 0, "the mismatch is from a stack that this version does not have");
   return NULL;
 }

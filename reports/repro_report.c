@@ -169,7 +169,9 @@ static void write_neighbours(FILE *to, const struct lw_repro *repro, bool fails)
 
 static void write_running(FILE *to, struct lw_repro_checks checks) {
   fputs("\n## To run\n\n    make run\n    make run DEVICE=PART-OF-A-NAME\n\n"
-        "It fails while the fault is there, and prints PASS otherwise.\n",
+        "It prints FAIL, or crashes, while the fault is there, and PASS otherwise. A device that "
+        "lacks\n"
+        "something that the kernel uses gets CANNOT RUN.\n",
         to);
   if (checks.mapped)
     fputs(

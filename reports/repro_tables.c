@@ -5,6 +5,7 @@
 #include "sim/real.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct tables {
   FILE *to;
@@ -99,6 +100,12 @@ static bool may_split(const struct tables *tables) {
   return !tables->subject->stack->dialect->reconverges && tables->mismatch->kind == LW_KIND_WRONG;
 }
 
+/* A divergent ballot is blamed with no assumption only on a device that promises reconvergence. */
+static bool broke_a_promise(const struct lw_mismatch *mismatch) {
+  return mismatch->op && strcmp(mismatch->op, lw_ops[LW_OP_BALLOT].name) == 0 &&
+         !mismatch->assumption;
+}
+
 static void write_premises(const struct tables *tables) {
   const struct lw_mapping *mapping = &tables->mapping;
   fputs("const struct value premises[] = {\n", tables->to);
@@ -134,8 +141,8 @@ static bool only_stores(const struct tables *tables) {
 static bool write_expected(const struct tables *tables, const struct lw_output *output) {
   const struct lw_model *model = &tables->model;
   uint64_t recorded = recorded_bits(tables, output);
-  if (output->state == LW_EXACT && may_split(tables) && output->step &&
-      lw_reports_split(tables->c, output->step - 1)) {
+  if (output->state == LW_EXACT && may_split(tables) && !broke_a_promise(tables->mismatch) &&
+      output->step && lw_reports_split(tables->c, output->step - 1)) {
     /* Lanes may run apart, so only the lane's own bit and those of absent lanes are sure. */
     unsigned lane = tables->mapping.lane[output->item];
     uint64_t own = lane / 64 == output->row ? UINT64_C(1) << lane % 64 : 0;

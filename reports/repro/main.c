@@ -1,8 +1,9 @@
 /* Runs the kernel on the inputs in data.c, and checks what comes back.
  *
- * DEVICE in the environment is part of the name of a device or its platform, and TIME_LIMIT the
- * seconds that one run may take. The exit status is 0 if the fault did not show, 1 if it did, and 2
- * if the kernel could not be run. A crash is left to end the program. */
+ * DEVICE in the environment is part of the name of a device or its platform, BUILD_OPTIONS replaces
+ * the kernel's options, and TIME_LIMIT is the seconds that one run may take. The exit status is 0
+ * if the fault did not show, 1 if it did, and 2 if the kernel could not be run. A crash is left to
+ * end the program. */
 #include "repro.h"
 
 #include <signal.h>
@@ -70,7 +71,9 @@ static void run_kernel(struct launch *launch) {
 
 int main(void) {
   const char *device = getenv("DEVICE");
+  const char *options = getenv("BUILD_OPTIONS");
   struct launch launch = one_copy;
+  launch.options = options ? options : one_copy.options;
   launch.device = device && *device ? device : one_copy.device;
   launch.source = read_kernel();
   launch.work_groups *= copies;

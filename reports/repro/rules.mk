@@ -5,7 +5,7 @@ repro: $(SOURCES) repro.h repro_launch.h
 
 -include stack.mk
 
-# Fails while the fault is there. DEVICE=NAME picks another device, TIME_LIMIT=SECONDS another limit.
+# Fails while the fault is there. It takes DEVICE=NAME, BUILD_OPTIONS=OPTIONS and TIME_LIMIT=SECONDS.
 run: repro
 	./repro
 
