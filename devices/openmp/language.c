@@ -23,11 +23,11 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(LOCAL_Z), .text = "((uint)omp_get_thread_num() / $x / $y)"},
 
   /* The built-in min and max of floats start from a finite number, so those are declared. */
-  {LW_ON(REDUCE), LW_NUMBERS, OPERATORS, GROUP, .text = "$@reduce($0, scratch_$t[0])"},
-  {LW_ON(REDUCE), LW_INTEGERS, ORDERING, GROUP, .text = "$@reduce($0, scratch_$t[0])"},
-  {LW_ON(REDUCE), LW_NUMBERS, OPERATORS | ORDERING, GROUP, EXPLICIT, .text = "$@declared($0, scratch_$t[0])"},
+  {LW_ON(REDUCE), LW_NUMBERS, OPERATORS, GROUP, .text = "$@reduce($0, scratch_$t)"},
+  {LW_ON(REDUCE), LW_INTEGERS, ORDERING, GROUP, .text = "$@reduce($0, scratch_$t)"},
+  {LW_ON(REDUCE), LW_NUMBERS, OPERATORS | ORDERING, GROUP, EXPLICIT, .text = "$@declared($0, scratch_$t)"},
   {LW_ON(REDUCE), .fns = LW_WITH(LOGICAL_AND) | LW_WITH(LOGICAL_OR), GROUP,
-   .text = "$@logical($0 != 0, scratch_u32[0])"},
+   .text = "$@logical($0 != 0, scratch_u32)"},
   {LW_ON(SCAN_INCLUSIVE), LW_NUMBERS, OPERATORS, GROUP, .text = "$@inclusive($0, scratch_$t, id)"},
   {LW_ON(SCAN_EXCLUSIVE), LW_NUMBERS, OPERATORS, GROUP, .text = "$@exclusive($0, scratch_$t, id)"},
   {LW_ON(SCAN_INCLUSIVE), LW_INTEGERS, ORDERING, GROUP, .text = "$@inclusive($0, scratch_$t, id)"},

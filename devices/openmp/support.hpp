@@ -1,33 +1,33 @@
 // OpenMP's constructs as functions. devices/clike/language.h explains the blanks.
 
 // Iteration i falls to thread i, which brings its own x.
-static $T $=reduce($T x, $T &total) {
+static $T $=reduce($T x, $T *cells) {
 #pragma omp single
-  total = $i;
-#pragma omp for reduction($F : total) schedule(static, 1)
-  for (uint i = 0; i < $L; i++) total = $($f $t, total, x);
-  x = total;
+  cells[0] = $i;
+#pragma omp for reduction($F : cells[0 : 1]) schedule(static, 1)
+  for (uint i = 0; i < $L; i++) cells[0] = $($f $t, cells[0], x);
+  x = cells[0];
 #pragma omp barrier
   return x;
 }
 
-static $T $=declared($T x, $T &total) {
+static $T $=declared($T x, $T *cells) {
 #pragma omp declare reduction(fold : $T : omp_out = $($f $t, omp_out, omp_in)) initializer(omp_priv = $i)
 #pragma omp single
-  total = $i;
-#pragma omp for reduction(fold : total) schedule(static, 1)
-  for (uint i = 0; i < $L; i++) total = $($f $t, total, x);
-  x = total;
+  cells[0] = $i;
+#pragma omp for reduction(fold : cells[0 : 1]) schedule(static, 1)
+  for (uint i = 0; i < $L; i++) cells[0] = $($f $t, cells[0], x);
+  x = cells[0];
 #pragma omp barrier
   return x;
 }
 
-static bool $=logical(bool x, uint &total) {
+static bool $=logical(bool x, uint *cells) {
 #pragma omp single
-  total = $i;
-#pragma omp for reduction($F : total) schedule(static, 1)
-  for (uint i = 0; i < $L; i++) total = total $F x;
-  x = total;
+  cells[0] = $i;
+#pragma omp for reduction($F : cells[0 : 1]) schedule(static, 1)
+  for (uint i = 0; i < $L; i++) cells[0] = cells[0] $F x;
+  x = cells[0];
 #pragma omp barrier
   return x;
 }
