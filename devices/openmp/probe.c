@@ -86,6 +86,7 @@ static size_t list_devices(void *object, const char *version, struct lw_device *
                            .width = 1,
                            .max_lanes = lanes,
                            .max_shape = {lanes, lanes, lanes},
+                           .most_trials = gpu ? 256 : 16,
                            .shared_bytes = 32 << 10,
                            .scalars = LW_BOOLS | LW_INTEGERS | LW_BIT(LW_F32) | LW_BIT(LW_F64),
                            .features = works | (uint64_t)count << LW_DEVICE_NUMBER_SHIFT};

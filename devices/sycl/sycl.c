@@ -25,7 +25,7 @@ const char *const lw_sycl_environment[] = {"LANEWISE_SYCL_", "SYCL_", "ONEAPI_",
 char *lw_sycl_options(const struct lw_device *device, const struct lw_case *c) {
   (void)device;
   return lw_format("-fsycl -fsycl-device-code-split=per_kernel -ffp-model=precise " LW_CPP_OPTIONS
-                   " -O%d",
+                   " -O%d -Xarch_host -O0",
                    lw_cpp_level(c));
 }
 
