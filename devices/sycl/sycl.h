@@ -43,7 +43,7 @@ extern const struct lw_host_file lw_sycl_host_files[];
 
 /* The fields of a struct lw_stack that the launch path settles. DPC++ takes seconds to start. */
 #define LW_SYCL_LAUNCH_PATH                                                                        \
-  .on_request = true, .one_module = true, .module_kernels = 32, .module_seconds = 180,             \
+  .on_request = true, .one_module = true, .module_kernels = 16, .module_seconds = 180,             \
   .environment = lw_sycl_environment, .kernel_file = "kernel.cpp",                                 \
   .host_source = lw_hosted_launcher, .host_libraries = "-ldl", .host_files = lw_sycl_host_files,   \
   .options = lw_sycl_options, .open = lw_sycl_open, .compile = lw_hosted_compile,                  \
