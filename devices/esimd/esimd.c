@@ -96,7 +96,8 @@ static enum lw_presence probe(struct lw_device *devices, size_t *count, struct l
         .family = "esimd/compiler",
         .note = "Nothing is run: no device here has the ESIMD aspect (Intel's GPUs from DG2 on). "
                 "What can be shown is that DPC++ compiles every generated kernel, and refuses "
-                "those that lanewise's validator refuses.",
+                "those that lanewise's validator refuses (but for two rules that it does not "
+                "check: see the manual).",
         .compile_only = true,
         .shared_bytes = 32 << 10,
         .scalars = LW_PLAIN};

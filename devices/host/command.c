@@ -72,7 +72,8 @@ char *lw_find_program(const char *variable, const char *names, struct lw_error *
   for (size_t i = 0; !found && i < usual.count; i++)
     found = locate(usual.words[i]);
   if (!found)
-    lw_fail(error, 0, "there is no %s on PATH, and %s is not set", usual.words[usual.count - 1], variable);
+    lw_fail(error, 0, "there is no %s on PATH, and %s is not set", usual.words[usual.count - 1],
+            variable);
   lw_command_free(&usual);
   return found;
 }

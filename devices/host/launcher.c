@@ -69,8 +69,11 @@ static enum launch_status build(const char *options, void **module) {
   if (run(words, folder, sizeof folder))
     return BUILD_FAILED;
 
-  for (count = split(RUNTIME_SETTINGS, words, 0); count--;)
-    putenv(words[count]);
+  for (count = split(RUNTIME_SETTINGS, words, 0); count--;) {
+    const char *value = strchr(words[count], '=') + 1;
+    int replaces = value[-2] != '?';
+    setenv(strtok(words[count], "?="), value, replaces);
+  }
   if ((*module = dlopen("./kernel.so", RTLD_NOW)))
     return LAUNCHED;
   fprintf(stderr, "%s\n", dlerror());

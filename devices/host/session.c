@@ -33,9 +33,11 @@ static void apply_settings(const char *settings) {
   struct lw_command each = {0};
   lw_command_add_each(&each, settings);
   for (size_t i = 0; i < each.count; i++) {
-    char *value = each.words[i];
-    const char *name = strsep(&value, "=");
-    setenv(name, value, true);
+    char *name = each.words[i];
+    const char *value = strchr(name, '=') + 1;
+    bool replaces = value[-2] != '?';
+    name[strcspn(name, "?=")] = '\0';
+    setenv(name, value, replaces);
   }
   lw_command_free(&each);
 }
@@ -43,7 +45,8 @@ static void apply_settings(const char *settings) {
 /* The compiler is asked for its folder, PREFIX/lib/clang/VERSION, since it may be a wrapper. */
 bool lw_compiler_find(struct lw_compiler *compiler, const struct lw_toolchain *toolchain,
                       struct lw_error *error) {
-  *compiler = (struct lw_compiler){lw_find_program(toolchain->variable, toolchain->names, error), NULL};
+  *compiler =
+      (struct lw_compiler){lw_find_program(toolchain->variable, toolchain->names, error), NULL};
   char *own = compiler->path ? lw_ask_program(compiler->path, "-print-resource-dir", error) : NULL;
   if (!own)
     return false;
@@ -103,8 +106,8 @@ enum lw_driver_status lw_hosted_compile(void *opened, const char *source, const 
 
 enum lw_driver_status lw_hosted_launch(void *opened, const struct lw_launch *launch, FILE *log) {
   /* In the order of prelude.hpp's lw_status. */
-  static const enum lw_driver_status statuses[] = {
-      LW_DRIVER_OK, LW_DRIVER_REFUSED, LW_DRIVER_FAULT, LW_DRIVER_BROKEN, LW_DRIVER_TOO_BIG};
+  static const enum lw_driver_status statuses[] = {LW_DRIVER_OK, LW_DRIVER_REFUSED, LW_DRIVER_FAULT,
+                                                   LW_DRIVER_BROKEN, LW_DRIVER_TOO_BIG};
   const struct session *session = opened;
   if (session->device->compile_only) {
     fputs("it compiles, and there is no device to run it\n", log);

@@ -8,11 +8,13 @@
 struct lw_toolchain {
   const char *variable; /* that names the compiler */
   const char *names;    /* tried on PATH otherwise */
-  const char *settings; /* NAME=VALUE for its runtime, apart by spaces */
+  const char
+      *settings; /* for its runtime, apart by spaces: NAME=VALUE, or ?= to yield to the user */
 };
 
 /* A stack's compiler.h, which its reproducers share, gives these three. */
-#define LW_TOOLCHAIN {COMPILER_VARIABLE, COMPILER_NAMES, RUNTIME_SETTINGS}
+#define LW_TOOLCHAIN                                                                               \
+  { COMPILER_VARIABLE, COMPILER_NAMES, RUNTIME_SETTINGS }
 
 struct lw_compiler {
   char *path;

@@ -6,5 +6,5 @@
 /* A region must not fall back to the host unnoticed. On a host device a lane is a thread, and
  * LLVM's runtime would give all teams together no more of those than there are processors. */
 #define RUNTIME_SETTINGS                                                                           \
-  "OMP_TARGET_OFFLOAD=mandatory OMP_NUM_THREADS=128 KMP_TEAMS_THREAD_LIMIT=512 "                   \
-  "OMP_WAIT_POLICY=passive"
+  "OMP_TARGET_OFFLOAD?=mandatory OMP_NUM_THREADS=128 KMP_TEAMS_THREAD_LIMIT?=512 "                 \
+  "OMP_WAIT_POLICY?=passive"

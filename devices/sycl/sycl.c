@@ -16,9 +16,9 @@ static const char compiler_header[] = {
 const struct lw_host_file lw_sycl_host_files[] = {
     {"compiler.h", compiler_header}, {"stack.mk", "PRODUCTS += kernel.so\n"}, {0}};
 
-const char *const lw_sycl_environment[] = {"LANEWISE_SYCL_", "SYCL_", "ONEAPI_",    "UR_",
-                                           "ZE_",            "OCL_",  "CL_CONFIG_", "DPCPP_CPU_",
-                                           "IGC_",           "NEO",   NULL};
+const char *const lw_sycl_environment[] = {
+    "LANEWISE_SYCL_", "SYCL_",      "ONEAPI_", "UR_", "ZE_", "OCL_",
+    "CL_CONFIG_",     "DPCPP_CPU_", "IGC_",    "NEO", NULL};
 
 /* icpx has fast math by default. With an image for each kernel, the driver compiles a kernel at its
  * own launch, so that its time and its faults fall on no other. */

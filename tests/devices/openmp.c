@@ -30,8 +30,9 @@ START_TEST(devices_that_share_a_variable_are_caught) {
 
 START_TEST(a_campaign_catches_a_reduction_that_gives_each_thread_its_own_value) {
   plant("/^  x = cells.0.;$/d");
-  const struct ran *ran = shell("lanewise fuzz --device openmp:0 --only reduce --kernels 2 --seed 1 "
-                                "--jobs 1 --no-reduce --fail-on any");
+  const struct ran *ran =
+      shell("lanewise fuzz --device openmp:0 --only reduce --kernels 2 --seed 1 "
+            "--jobs 1 --no-reduce --fail-on any");
   assert_status(ran, 1);
   assert_contains(shell("lanewise query --csv 'SELECT kind, op FROM mismatches'")->out,
                   "wrong,reduce");
@@ -69,7 +70,8 @@ START_TEST(a_directive_is_used_only_where_the_probe_saw_it_work) {
 Suite *test_suite(void) {
   struct lw_error error;
   char *compiler = lw_find_program(lw_openmp_toolchain.variable, lw_openmp_toolchain.names, &error);
-  char *check = lw_format("test -e \"$('%s' -print-resource-dir)/../../libomptarget.so\"", compiler);
+  char *check =
+      lw_format("test -e \"$('%s' -print-resource-dir)/../../libomptarget.so\"", compiler);
   bool offloads = compiler && system(check) == 0;
   free(check);
   free(compiler);

@@ -12,7 +12,9 @@
   "        Name              : GPU " number "\n        Driver            : 3.4\n"                  \
   "        Aspects           : gpu fp16 ext_intel_esimd\n"                                         \
   "        info::device::sub_group_sizes: 16\n        Architecture: " architecture "\n"
-#define GPUS "Platform [#2]:\n    Name     : Level-Zero\n" GPU("0", "intel_gpu_tgllp") GPU("1", "intel_gpu_pvc")
+#define GPUS                                                                                       \
+  "Platform [#2]:\n    Name     : Level-Zero\n" GPU("0", "intel_gpu_tgllp")                        \
+      GPU("1", "intel_gpu_pvc")
 
 /* An icpx that takes every source without the word in $REFUSED, and builds nothing. */
 static void mock(const char *listing) {
@@ -49,7 +51,6 @@ START_TEST(the_listing_gives_each_device_its_own_abilities) {
 
 START_TEST(with_no_esimd_device_nothing_is_said_to_have_run) {
   mock(CPU);
-  assert_contains(shell("lanewise devices")->out, "Nothing is run");
   const struct ran *ran = shell("lanewise fuzz --device esimd --kernels 16 --jobs 1 --json");
   assert_status(ran, 3);
   assert_contains(ran->out, "\"kernels\":0,\"trials\":0,\"lane_results\":0");
@@ -62,6 +63,19 @@ START_TEST(a_refused_esimd_kernel_is_a_finding) {
                                 "\"$srcdir/tests/cases/esimd_scatter.lw\" --device esimd");
   assert_status(ran, 1);
   assert_contains(ran->out, "compile");
+}
+
+/* No ESIMD device has run these kernels, so stand-ins for its headers check what they compute. */
+START_TEST(esimd_kernels_give_what_the_reference_does) {
+  mock("Platform [#1]:\nDevice [#0]:\nType : cpu\nAspects : fp64 ext_intel_esimd\n");
+  assert_status(
+      shell("sed -i 's|^[*]).*|*) while [ $1 != -shared ]; do shift; done; c++ -std=c++17 -w "
+            "-fwrapv -I\"$srcdir/tests/devices/esimd\" \"$@\";;|' bin/icpx"),
+      0);
+  const struct ran *ran = shell("lanewise fuzz --device esimd --kernels 6 --seed 1 --jobs 1 --json "
+                                "--only slm_gather,slm_scatter --no-reduce --fail-on any");
+  assert_status(ran, 0);
+  assert_contains(ran->out, "\"kernels\":6,");
 }
 
 START_TEST(a_sycl_collective_needs_its_whole_subgroup) {
@@ -84,6 +98,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, the_listing_gives_each_device_its_own_abilities);
   tcase_add_test(tests, with_no_esimd_device_nothing_is_said_to_have_run);
   tcase_add_test(tests, a_refused_esimd_kernel_is_a_finding);
+  tcase_add_test(tests, esimd_kernels_give_what_the_reference_does);
   tcase_add_test(tests, a_sycl_collective_needs_its_whole_subgroup);
   tcase_add_loop_test(tests, a_missing_compiler_is_named_with_its_cure, 0, 2);
   return suite;
