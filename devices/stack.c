@@ -13,6 +13,8 @@ const struct lw_stack *const lw_stacks[LW_STACKS] = {
 
 const struct lw_dialect *lw_dialect_of(const struct lw_device *device) {
   const struct lw_dialect *dialect = lw_stacks[device->stack]->dialect;
+  if (device->splits_subgroups)
+    return dialect->splitting;
   return device->reconverges ? dialect->reconverging : dialect;
 }
 

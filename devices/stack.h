@@ -32,6 +32,7 @@ struct lw_device {
   unsigned required_widths; /* the sum of the widths, all powers of two, that a case may require */
   bool any_width;           /* it takes a required width but lists none */
   bool reconverges;         /* it promises more than its dialect: see `reconverging` there */
+  bool splits_subgroups;    /* it promises less: see `splitting` */
   unsigned max_lanes;
   unsigned max_shape[3];
   unsigned most_trials; /* of a generated kernel, if each is dear; else 0 */

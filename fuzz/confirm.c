@@ -156,11 +156,10 @@ bool lw_measure(struct lw_worker *worker, const struct lw_case *c, size_t most_t
 
 struct lw_case *lw_observed_twin(const struct lw_device *device, const struct lw_case *c) {
   struct lw_error error;
-  bool ballots = !lw_dialect_of(device)->reconverges;
-  struct lw_case *twin = lw_observe_all(c, ballots, &error);
-  if (twin && ballots && !lw_device_accepts(device, twin, &error)) {
+  struct lw_case *twin = lw_observe_all(c, lw_dialect_of(device), &error);
+  if (twin && !lw_device_accepts(device, twin, &error)) {
     lw_case_free(twin);
-    twin = lw_observe_all(c, false, &error);
+    twin = lw_observe_all(c, NULL, &error);
   }
   return twin;
 }

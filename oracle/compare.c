@@ -222,7 +222,7 @@ static void after_step(void *context, struct lw_moment *moment) {
     judging->site.count = 0;
     return;
   }
-  if (!moment->machine->dialect->reconverges && lw_reports_split(c, moment->index))
+  if (lw_may_split(moment->machine->dialect, moment->step) && lw_reports_split(c, moment->index))
     follow_splits(judging, moment, site);
   compare_lanes(judging, moment, site);
 }

@@ -13,6 +13,7 @@ enum {
   .flushes = LW_FLOATS, .finite_math = true, .nan_rule = LW_NAN_SKIPPED
 
 static const struct lw_dialect maximal_vulkan = {VULKAN, .reconverges = true};
+static const struct lw_dialect minimal_vulkan = {VULKAN, .splits_subgroups = true};
 
 const struct lw_dialect lw_dialects[LW_DIALECTS] = {
     [LW_CUDA] = {.name = "cuda",
@@ -38,7 +39,7 @@ const struct lw_dialect lw_dialects[LW_DIALECTS] = {
                    .nonzero_true = true,
                    .flushes = NARROW_FLOATS,
                    .nearest_even = WIDE_FLOATS},
-    [LW_VULKAN] = {VULKAN, .reconverging = &maximal_vulkan},
+    [LW_VULKAN] = {VULKAN, .reconverging = &maximal_vulkan, .splitting = &minimal_vulkan},
     [LW_METAL] = {.name = "metal",
                   .width = 32,
                   .even_subgroups = true,

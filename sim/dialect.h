@@ -45,6 +45,7 @@ struct lw_dialect {
   bool fixed_mapping;       /* subgroups are consecutive runs of local ids */
   bool even_subgroups;      /* only the last subgroup may be short */
   bool reconverges;         /* the lanes that run a step together follow the source's branches */
+  bool splits_subgroups;    /* only the lanes of a whole work-group are sure to meet again */
   bool whole_subgroup;      /* every lane of a subgroup must take part in its collectives */
   bool exit_before_barrier; /* lanes that have ended are not awaited */
 
@@ -71,8 +72,10 @@ struct lw_dialect {
   bool keeps_nan_bits;   /* moving a NaN keeps its sign and payload */
   enum lw_nan_rule nan_rule;
 
-  /* The same rules, under the same name, for a device that promises reconvergence; or NULL. */
+  /* The same rules, under the same name, for a device that promises reconvergence, and for one that
+   * does not even promise it of a whole subgroup; or NULL. */
   const struct lw_dialect *reconverging;
+  const struct lw_dialect *splitting;
 };
 
 extern const struct lw_dialect lw_dialects[LW_DIALECTS];

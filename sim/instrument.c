@@ -78,20 +78,26 @@ struct lw_case *lw_observe_choices(const struct lw_case *c, const struct lw_dial
   return finish_rewrite(&rewrite, error);
 }
 
+bool lw_may_split(const struct lw_dialect *dialect, const struct lw_step *step) {
+  return !dialect->reconverges &&
+         step->flow > (dialect->splits_subgroups ? LW_SAME_IN_GROUP : LW_SAME_IN_SUBGROUP);
+}
+
 bool lw_reports_split(const struct lw_case *c, size_t index) {
   const struct lw_step *step = &c->steps[index];
-  return step->op == LW_OP_BALLOT && step->flow == LW_VARYING && step->operand[0].literal &&
+  return step->op == LW_OP_BALLOT && step->flow != LW_SAME_IN_GROUP && step->operand[0].literal &&
          step->operand[0].bits && lw_is_witnessed(c, index);
 }
 
-struct lw_case *lw_observe_all(const struct lw_case *c, bool ballots, struct lw_error *error) {
+struct lw_case *lw_observe_all(const struct lw_case *c, const struct lw_dialect *dialect,
+                               struct lw_error *error) {
   struct rewrite rewrite = start_rewrite(c);
   bool reported = false;
   for (size_t i = 0; i < c->step_count; i++) {
     const struct lw_step *step = &c->steps[i];
     bool control = lw_ops[step->op].family == LW_FAMILY_CONTROL;
     reported = (reported && !control) || lw_reports_split(c, i);
-    if (ballots && !reported && step->scope == LW_SCOPE_SUBGROUP && step->flow == LW_VARYING) {
+    if (dialect && !reported && step->scope == LW_SCOPE_SUBGROUP && lw_may_split(dialect, step)) {
       lw_ref together = lw_add_private(rewrite.to, "together", lw_scalar_type(LW_MASK));
       put(&rewrite, i,
           (struct lw_step){

@@ -12,8 +12,11 @@ bool lw_may_choose(const struct lw_case *c, const struct lw_dialect *dialect,
 /* Whether step `index` is followed by an `observe` of its result. */
 bool lw_is_witnessed(const struct lw_case *c, size_t index);
 
-/* Whether step `index` is an observed `ballot true` in divergent flow. By it, a device that does
- * not promise reconvergence reports which lanes run together, until the next control step. */
+/* Whether the dialect lets the lanes of a subgroup that reach the step run it apart. */
+bool lw_may_split(const struct lw_dialect *dialect, const struct lw_step *step);
+
+/* Whether step `index` is an observed `ballot true` that part of the group may run. By it, a device
+ * that may split the lanes reports which run together, until the next control step. */
 bool lw_reports_split(const struct lw_case *c, size_t index);
 
 /* Observes each step that may choose, so that the oracle can follow any device. */
@@ -21,7 +24,8 @@ struct lw_case *lw_observe_choices(const struct lw_case *c, const struct lw_dial
                                    struct lw_error *error);
 
 /* Observes every result, so that the first wrong observation is the step at fault.
- * With `ballots`, each run of divergent subgroup collectives starts with such a report. */
-struct lw_case *lw_observe_all(const struct lw_case *c, bool ballots, struct lw_error *error);
+ * With a dialect, each run of subgroup collectives that it may split starts with such a report. */
+struct lw_case *lw_observe_all(const struct lw_case *c, const struct lw_dialect *dialect,
+                               struct lw_error *error);
 
 #endif

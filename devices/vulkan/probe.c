@@ -100,6 +100,8 @@ static void read_abilities(const struct lw_vk *vk, struct lw_device *device) {
   device->features = vk->features;
   device->scalars = lw_vulkan_scalars(vk->features);
   device->reconverges = vk->features & LW_VK(shaderMaximalReconvergence);
+  device->splits_subgroups =
+      !device->reconverges && !(vk->features & LW_VK(shaderSubgroupUniformControlFlow));
   device->required_widths = vk->required_sizes | usual;
   device->width = device->required_widths == usual ? usual : 0;
   device->max_lanes = LW_MIN(limits->maxComputeWorkGroupInvocations, LW_MAX_LANES);

@@ -234,7 +234,7 @@ static struct bench open_bench(const struct subject *subject, bool splits) {
   ck_assert_msg(lw_validate(bench.c, &error), "seed %" PRIu64 ": %s", subject->seed, error.text);
   if (splits) {
     struct lw_case *plain = bench.c;
-    bench.c = lw_observe_all(plain, true, &error);
+    bench.c = lw_observe_all(plain, subject->dialect, &error);
     ck_assert_msg(bench.c, "%s", error.text);
     lw_case_free(plain);
   }

@@ -173,6 +173,22 @@ START_TEST(a_split_is_unportable_only_if_the_ballot_reports_it) {
   tear_down(&bench);
 }
 
+/* Vulkan's three promises, of a branch that whole subgroups take and of one that lanes do. */
+START_TEST(a_split_is_wrong_just_where_the_device_promises_none) {
+  const struct lw_dialect *usual = &lw_dialects[LW_VULKAN];
+  const struct lw_dialect *dialects[] = {usual->splitting, usual, usual->reconverging};
+  bool by_lane = _i % 2;
+  char *body = lw_format("group 2\nn = %s\np = lt n, 2\nif p { m = ballot true; observe m }\n",
+                         by_lane ? "lane_id" : "subgroup_id");
+  struct bench bench = set_up(LW_VULKAN, body);
+  bench.launched.dialect = dialects[_i / 2];
+  PUT(&bench, bench.launched.layout->report, 0, 0, 0, 1, 4, 4);
+  PUT(&bench, slot(&bench, 0), 1, 2, 0, 0);
+  judge(&bench, _i / 2 <= by_lane ? LW_UNPORTABLE : LW_ILLEGAL);
+  tear_down(&bench);
+  free(body);
+}
+
 /* The CPU time to judge `turns` * 1,024 increments of one cell, which ran in the reverse order. */
 static double seconds_for_atomics(unsigned turns) {
   char *body = lw_format(
@@ -204,6 +220,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, later_undefined_behaviour_voids_an_earlier_mismatch);
   tcase_add_test(tests, the_reported_mapping_is_checked_and_followed);
   tcase_add_test(tests, a_split_is_unportable_only_if_the_ballot_reports_it);
+  tcase_add_loop_test(tests, a_split_is_wrong_just_where_the_device_promises_none, 0, 6);
   tcase_add_test(tests, atomics_are_judged_in_linear_time);
   return suite;
 }

@@ -63,7 +63,7 @@ START_TEST(finds_what_was_lowered_however_much_is_observed) {
   for (size_t i = 0; i < LW_COUNT(groups); i++) {
     struct lw_error error;
     struct lw_case *c = lowered(steps[_i], groups[i]);
-    struct lw_case *twin = lw_observe_all(c, false, &error);
+    struct lw_case *twin = lw_observe_all(c, NULL, &error);
     assert_lifts(c, steps[_i]);
     assert_lifts(twin, steps[_i]);
     lw_case_free(twin);
