@@ -27,6 +27,7 @@ struct lw_lanes_source {
   /* The kernels wanted, then NULL: "scan", "ns::scan<float, 4>", or a Metal host_name.
    * Only what they use is compiled. */
   const char *const *entries;
+  const char *scratch; /* the folder for passing files; NULL for $TMPDIR */
 };
 
 struct lw_lanes_refusal {
@@ -43,7 +44,7 @@ enum lw_parameter_kind {
   LW_PARAMETER_SHARED, /* a threadgroup or local pointer or reference */
 };
 
-struct lw_parameter {
+struct lw_lanes_parameter {
   char name[LW_MAX_NAME]; /* may be empty */
   enum lw_parameter_kind kind;
   bool read_only;
@@ -54,7 +55,7 @@ struct lw_parameter {
 
 struct lw_signature {
   /* In the source's order. Metal's attributed ids are not among them: the runtime fills those. */
-  struct lw_parameter parameters[LW_LANES_MAX_PARAMETERS];
+  struct lw_lanes_parameter parameters[LW_LANES_MAX_PARAMETERS];
   unsigned parameter_count;
 
   /* What the source says of its launches; 0 where it says nothing. */
@@ -102,7 +103,7 @@ struct lw_lanes_launch {
   bool tame_unset;   /* unset shared memory holds zeros instead, and reading it is not noted */
   bool tame_absent;  /* the same for what an absent lane gives */
   bool find_races;   /* also finds reads of unset memory. Takes 24 bytes for each of a buffer's. */
-  uint64_t patience; /* turns of loops in one group before it is called endless; 0 means 2^25 */
+  uint64_t patience; /* one group's steps before it is called endless; 0 is about 2^18 a lane */
 };
 
 enum lw_trouble {
