@@ -3,7 +3,6 @@
 #ifndef NVRTC_COMPILER_H
 #define NVRTC_COMPILER_H
 
-#define _GNU_SOURCE 1
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdbool.h>

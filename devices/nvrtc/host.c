@@ -1,4 +1,5 @@
 /* Compiles a CUDA C++ kernel with NVRTC. driver.c runs it through the CUDA Driver API. */
+#define _GNU_SOURCE 1
 #include "compiler.h"
 
 #define OWN_IMAGE

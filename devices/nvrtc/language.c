@@ -3,6 +3,7 @@
  * counts as uniform only in whole warps. */
 #include "devices/nvrtc/nvrtc.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define WARP .scope = LW_SCOPE_SUBGROUP
@@ -40,7 +41,7 @@
   {ops, WARP, .text = "$@each($0, [&](auto lw_x) { return __shfl" name "_sync(members, lw_x, " rest "); })"}
 
 #define ON_TILE(ops, types, conditions, call) \
-  {ops, types, WARP, .when = LW_IF_UNIFORM | (conditions), COOPERATIVE, .needs = LW_NVRTC_COOPERATIVE, .text = call}
+  {ops, types, WARP, .when = LW_IF_UNIFORM | (conditions), COOPERATIVE, .needs = LW_NVRTC_COOPERATIVE, .text = (call)}
 #define ON_COALESCED(ops, types, call) \
   {ops, types, WARP, COOPERATIVE, .needs = LW_NVRTC_COOPERATIVE, \
    .text = "lw_coalesced(members, id, [&](auto lw_lanes) { return " call "; }, [&] { return $(~ $t, $0); })"}
@@ -249,7 +250,6 @@ static const char support[] = {
 #include "devices/nvrtc/support.cu.inc"
 };
 
-/* Each first run of #include lines takes a precompiled header, so they come in few orders. */
 static const struct library {
   uint64_t feature;
   const char *includes;
@@ -265,26 +265,34 @@ static const struct library {
      cooperative_operators},
 };
 
-bool lw_nvrtc_uses_library(const char *source) {
-  for (size_t i = 0; i < LW_COUNT(libraries); i++)
-    if (strncmp(source, libraries[i].includes, strlen(libraries[i].includes)) == 0)
-      return true;
-  return false;
+static const char half_include[] = "#include <cuda_fp16.h>\n";
+
+/* NVRTC precompiles all that comes before the first declaration. */
+char *lw_nvrtc_with_all_headers(uint64_t features, const char *source) {
+  char *text;
+  size_t size;
+  FILE *to = lw_open_text(&text, &size);
+  bool uses_library = false;
+  for (const struct library *library = libraries; library < libraries + LW_COUNT(libraries);
+       library++) {
+    uses_library |= strncmp(source, library->includes, strlen(library->includes)) == 0;
+    fputs(features & library->feature ? library->includes : "", to);
+  }
+  fprintf(to, "%sstruct lw_first_declaration;\n#line 1\n%s", half_include, source);
+  fclose(to);
+  if (uses_library)
+    return text;
+  free(text);
+  return NULL;
 }
 
 static void preamble(const struct lw_device *device, const struct lw_usage *usage, FILE *to) {
   (void)device;
-  bool includes = lw_is(LW_F16, usage->scalars);
-  for (size_t i = 0; i < LW_COUNT(libraries); i++) {
-    if (usage->features & libraries[i].feature) {
-      fputs(libraries[i].includes, to);
-      includes = true;
-    }
-  }
-  fprintf(to, "%s%s", includes ? "#include <cuda_fp16.h>\n\n" : "", prelude);
   for (size_t i = 0; i < LW_COUNT(libraries); i++)
-    if (usage->features & libraries[i].feature)
-      fputs(libraries[i].operators, to);
+    fputs(usage->features & libraries[i].feature ? libraries[i].includes : "", to);
+  fprintf(to, "%s%s", lw_is(LW_F16, usage->scalars) ? half_include : "", prelude);
+  for (size_t i = 0; i < LW_COUNT(libraries); i++)
+    fputs(usage->features & libraries[i].feature ? libraries[i].operators : "", to);
 }
 
 const struct lw_language lw_nvrtc_language = {

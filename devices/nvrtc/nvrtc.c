@@ -90,13 +90,16 @@ static enum lw_presence probe(struct lw_device *devices, size_t *count, struct l
 struct session {
   struct nvrtc nvrtc;
   int architecture;
+  uint64_t features;
   const char *scratch;
   void *cuda;
 };
 
 static void *open_session(const struct lw_device *device, void *host, size_t host_bytes,
                           const char *scratch, struct lw_error *error) {
-  struct session session = {.architecture = lw_cuda_architecture(device), .scratch = scratch};
+  struct session session = {.architecture = lw_cuda_architecture(device),
+                            .features = device->features,
+                            .scratch = scratch};
   if (start(&session.nvrtc, error) == LW_STACK_READY)
     session.cuda = lw_cuda_open(device, host, host_bytes, scratch, error);
   return session.cuda ? lw_duplicate(&session, 1, sizeof session) : NULL;
@@ -124,15 +127,17 @@ static enum lw_driver_status compile(void *opened, const char *source, const cha
                                      FILE *log) {
   struct session *session = opened;
   struct nvrtc_output output = {0};
-  if (lw_nvrtc_uses_library(source))
+  char *widened = lw_nvrtc_with_all_headers(session->features, source);
+  if (widened)
     output =
-        nvrtc_compile(&session->nvrtc, source, session->architecture, options, session->scratch);
-  if (!output.cubin) {
+        nvrtc_compile(&session->nvrtc, widened, session->architecture, options, session->scratch);
+  if (!widened || output.result) {
     free(output.log);
     output = nvrtc_compile(&session->nvrtc, source, session->architecture, options, NULL);
   }
   enum lw_driver_status status = output.cubin ? lw_cuda_load(session->cuda, output.cubin, "", log)
                                               : explain_failure(&session->nvrtc, output, log);
+  free(widened);
   free(output.cubin);
   free(output.log);
   return status;
@@ -155,6 +160,7 @@ const struct lw_stack lw_nvrtc_stack = {
     .dialect = &lw_dialects[LW_CUDA],
     .on_request = true,
     .module_seconds = 20,
+    .cache_bytes = 320 << 20, /* the precompiled header */
     .environment = (const char *const[]){"CUDA_", "NVIDIA_", NULL},
     .kernel_file = "kernel.cu",
     .host_source = host_source,

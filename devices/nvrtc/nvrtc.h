@@ -19,8 +19,10 @@ enum { LW_NVRTC_SCRATCH_BYTES = 9 * 1024 };
 extern const struct lw_stack lw_nvrtc_stack;
 extern const struct lw_language lw_nvrtc_language;
 
-/* Whether a source starts as ours do when they include a library, which is slow to parse. */
-bool lw_nvrtc_uses_library(const char *source);
+/* A source of ours that includes a library, behind the headers of all libraries among `features`,
+ * so that one precompiled header serves every such source. NULL for any other. The caller frees it.
+ */
+char *lw_nvrtc_with_all_headers(uint64_t features, const char *source);
 
 /* The language's print_steps(). */
 void lw_nvrtc_print_steps(struct lw_printer *printer, size_t first, size_t end);

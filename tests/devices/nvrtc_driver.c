@@ -36,10 +36,9 @@ static enum lw_driver_status compile(const char *source, const char *more_option
   return status;
 }
 
+/* Frees the cases. */
 static void assert_compile(struct lw_case **cases, size_t case_count, const char *options) {
   char *source = emit_cases(devices, cases, case_count);
-  if (getenv("KEEP"))
-    write_file(getenv("KEEP"), source);
   ck_assert_msg(compile(source, options) == LW_DRIVER_OK, "%.3000s", compiler_log);
   free(source);
 }
@@ -102,27 +101,27 @@ START_TEST(launches_with_the_shared_memory_asked_for) {
 }
 END_TEST
 
-START_TEST(every_form_is_valid) {
+/* One session serves all, since it precompiles the headers once. */
+START_TEST(every_form_is_valid_and_cases_compile) {
   open_first();
   struct lw_case *cases[LW_OPS];
-  size_t case_count = every_form(devices, _i == 0 ? 64 : 37, _i == 1, cases);
-  char *source = emit_cases(devices, cases, case_count);
-  if (getenv("KEEP"))
-    write_file(getenv("KEEP"), source);
-  compile(source, "--fdevice-syntax-only");
-  ck_assert_msg(!strstr(compiler_log, "error"), "%.3000s", compiler_log);
-  free(source);
+  assert_compile(cases, every_form(devices, 512, false, cases), "--fdevice-syntax-only");
+  cases[0] = read_cuda_case("divide");
+  cases[1] = read_cuda_case("masks");
+  cases[2] = read_cuda_case("names");
+  generate_cases(devices, 1, cases + 3, 8);
+  assert_compile(cases, 3 + 8, "");
   lw_nvrtc_stack.close(session);
 }
 END_TEST
 
-START_TEST(written_and_generated_cases_compile) {
-  open_first();
-  struct lw_case *cases[15] = {read_cuda_case("divide"), read_cuda_case("masks"),
-                               read_cuda_case("names")};
-  generate_cases(devices, 1, cases + 3, LW_COUNT(cases) - 3);
-  assert_compile(cases, LW_COUNT(cases), "");
-  lw_nvrtc_stack.close(session);
+START_TEST(a_planted_refusal_is_caught) {
+  write_file("plant.h", "#define __match_any_sync planted\n");
+  const struct ran *ran =
+      shell("LD_LIBRARY_PATH=$PWD/.. lanewise run \"$srcdir/tests/devices/cuda/masks.case\" "
+            "--device nvrtc --build-option=--pre-include=$PWD/plant.h");
+  assert_status(ran, 1);
+  assert_contains(ran->out, "\"planted\" is undefined");
 }
 END_TEST
 
@@ -163,8 +162,8 @@ Suite *test_suite(void) {
   tcase_add_test(tests, describes_the_gpus_that_it_compiles_for);
   tcase_add_loop_test(tests, tells_a_refusal_from_other_failures, 0, LW_COUNT(outcomes));
   tcase_add_test(tests, launches_with_the_shared_memory_asked_for);
-  tcase_add_loop_test(tests, every_form_is_valid, 0, 2);
-  tcase_add_test(tests, written_and_generated_cases_compile);
+  tcase_add_test(tests, every_form_is_valid_and_cases_compile);
+  tcase_add_test(tests, a_planted_refusal_is_caught);
   tcase_add_test(tests, the_reproducers_host_needs_no_toolkit_to_build);
   return suite;
 }

@@ -1,0 +1,42 @@
+/* CUDA C++ on a real NVIDIA GPU, where there is one. */
+#include "tests/support/test.h"
+
+static const char *const written[] = {"divide", "masks", "names"};
+
+START_TEST(a_written_case_is_legal) {
+  assert_status(
+      shell("lanewise run \"$srcdir/tests/devices/cuda/%s.case\" --device nvrtc:0", written[_i]),
+      0);
+}
+END_TEST
+
+#define CAMPAIGN                                                                                   \
+  "lanewise fuzz --device nvrtc:0 --seed 1 --kernels 16 --jobs 1 --only match_any --no-reduce "    \
+  "--fail-on any --build-option=--pre-include=$PWD/plant.h"
+
+START_TEST(a_planted_fault_is_caught) {
+  write_file("plant.h", "");
+  assert_status(shell(CAMPAIGN " --db sound.db"), 0);
+  write_file("plant.h", "#define __match_any_sync(mask, x) (__match_any_sync(mask, x) & 0xffff)\n");
+  assert_status(shell(CAMPAIGN), 1);
+  assert_contains(shell("lanewise query --csv 'SELECT kind, op FROM mismatches'")->out,
+                  "wrong,match_any");
+  assert_status(shell("lanewise reduce 1"), 0);
+  assert_status(shell("lanewise replay 1"), 1);
+  assert_status(shell("lanewise repro 1 --out bug && make -C bug"), 0);
+  assert_status(shell("cd bug && ./repro"), 1);
+  write_file("plant.h", "");
+  assert_status(shell("cd bug && ./repro"), 0);
+}
+END_TEST
+
+Suite *test_suite(void) {
+  if (system("lanewise emit \"$srcdir/tests/devices/cuda/names.case\" --device nvrtc:0 >/dev/null "
+             "2>&1") != 0)
+    skip_suite("there is no NVIDIA GPU with NVRTC");
+  TCase *tests;
+  Suite *suite = new_suite("nvrtc_gpu", 240, &tests);
+  tcase_add_loop_test(tests, a_written_case_is_legal, 0, LW_COUNT(written));
+  tcase_add_test(tests, a_planted_fault_is_caught);
+  return suite;
+}
