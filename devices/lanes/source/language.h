@@ -1,0 +1,39 @@
+/* What differs between the three languages, as data. */
+#ifndef LW_LANES_LANGUAGE_H
+#define LW_LANES_LANGUAGE_H
+
+#include "devices/lanes/source/tokens.h"
+#include "sim/dialect.h"
+
+struct lw_header {
+  const char *name;
+  const char *text;
+};
+
+struct lw_source_language {
+  enum lw_dialect_id dialect;
+  const char *suffixes;      /* these lists are of words apart by spaces */
+  const char *options;       /* for clang */
+  const char *prelude;       /* the header that every source starts with */
+  const char *empty_headers; /* that a source may include, and the prelude stands for */
+  const char *kernel_words;  /* any of which marks a kernel */
+  bool has_templates;        /* kernels are described and called through lw_templates.h */
+
+  /* Turns one token, and perhaps those after it, into what clang takes. */
+  void (*rewrite)(struct lw_token *token);
+};
+
+/* NULL if no language has that dialect. */
+const struct lw_source_language *lw_source_language_of(const struct lw_dialect *dialect);
+
+/* Writes the language's headers into `folder`. A failure is written to `log`. */
+bool lw_write_headers(const struct lw_source_language *language, const char *folder, FILE *log);
+
+void lw_rewrite_metal(struct lw_token *token);
+void lw_rewrite_cuda(struct lw_token *token);
+void lw_rewrite_opencl(struct lw_token *token);
+
+/* A Metal function constant takes the value of the macro that is named as it is, after this. */
+#define LW_FUNCTION_CONSTANT "FUNCTION_CONSTANT_"
+
+#endif

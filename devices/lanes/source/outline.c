@@ -1,0 +1,179 @@
+/* Finds declarations by their brackets, and their uses by their names. Where in doubt, it keeps. */
+#include "devices/lanes/source/outline.h"
+
+#include <stdlib.h>
+
+/* A parenthesis after one of these is no list of parameters. */
+static const char specifiers[] = "__attribute__ __declspec alignas decltype __typeof__ noexcept "
+                                 "__launch_bounds__";
+
+/* The language, or our own rewriting, uses these without their names being written. */
+static const char implicit[] =
+    "begin end get tuple_size tuple_element static_assert "
+    "_Static_assert asm __asm__ lw_call lw_describe lw_make lw_cast lw_printf "
+    "lw_inline_PTX lw_registers";
+
+static struct lw_token *after_specifiers(struct lw_token *at) {
+  for (;;) {
+    if (lw_token_is(at, specifiers) && lw_token_is(at + 1, "("))
+      at = lw_token_after(at + 1);
+    else if (lw_token_is(at, "[") && lw_token_is(at + 1, "["))
+      at = lw_token_after(at);
+    else
+      return at;
+  }
+}
+
+/* What the outermost tokens of a declaration have shown so far. */
+struct reading {
+  struct lw_declaration *declaration;
+  bool settled; /* the name is passed */
+  bool doubtful;
+  bool initialised;
+  bool aliases;
+};
+
+static void read_class_head(struct reading *reading, struct lw_token *key) {
+  struct lw_token *name = after_specifiers(key + 1);
+  if (!lw_token_is_name(name))
+    return;
+  struct lw_token *next = lw_token_is(name + 1, "<") ? lw_token_after(name + 1) : name + 1;
+  if (lw_token_is(next, "{ : ; final")) {
+    reading->declaration->name = name;
+    reading->settled = true;
+    reading->doubtful |= reading->aliases;
+  }
+}
+
+static void read_token(struct reading *reading, struct lw_token *at) {
+  struct lw_declaration *declaration = reading->declaration;
+  bool is_operator = lw_token_is(at, "operator");
+  reading->doubtful |= is_operator || (lw_token_is(at, ",") && !declaration->parameters);
+  reading->initialised |= lw_token_is(at, "=") && !reading->doubtful;
+  if (reading->settled)
+    return;
+  reading->aliases |= lw_token_is(at, "typedef");
+  reading->doubtful |= lw_token_is(at, "enum namespace");
+  if (lw_token_is(at, "struct class union")) {
+    read_class_head(reading, at);
+  } else if (lw_token_is_name(at)) {
+    declaration->name = at;
+  } else if (lw_token_is(at, "( = [ ;") || (lw_token_is(at, "{") && !reading->aliases)) {
+    reading->settled = true;
+    reading->doubtful |= lw_token_is(at, "(") && lw_token_is(at + 1, "* & ^");
+    if (lw_token_is(at, "("))
+      declaration->parameters = at;
+  }
+}
+
+static struct lw_declaration read_declaration(struct lw_token *first) {
+  struct lw_token *at = first + lw_token_is(first, "extern");
+  struct lw_declaration declaration = {
+      .first = first, .instantiates = lw_token_is(at, "template") && !lw_token_is(at + 1, "<")};
+  struct reading reading = {.declaration = &declaration};
+  bool is_class = false;
+  for (at = first; !declaration.end; at = lw_token_after(at)) {
+    at = after_specifiers(at);
+    read_token(&reading, at);
+    reading.doubtful |= lw_token_is(at, "<") && lw_token_after(at) == at + 1 && !reading.settled;
+    if (lw_token_is(at, "{")) {
+      declaration.has_body =
+          declaration.parameters && !reading.initialised && !lw_token_is(at->partner + 1, ", {");
+      is_class = !declaration.parameters && !reading.initialised && !reading.aliases;
+      reading.doubtful |= is_class && !lw_token_is(at->partner + 1, ";");
+    }
+    if (declaration.has_body || lw_token_is(at, ";") || (is_class && reading.doubtful))
+      declaration.end = lw_token_after(at);
+    else if (!at->length || lw_token_is(at, "}"))
+      declaration.end = at;
+  }
+  struct lw_token *name = declaration.name;
+  if (reading.doubtful || !name || lw_token_is(name, implicit) || lw_token_is(name - 1, "~") ||
+      (lw_token_is(name - 1, "::") && !declaration.instantiates && !lw_token_is(first, "using")))
+    declaration.name = NULL;
+  return declaration;
+}
+
+/* The token after the opening of a namespace or a linkage block, or else `at` itself. */
+static struct lw_token *inside_scope(struct lw_token *at) {
+  if (lw_token_is(at, "extern") && *at[1].text == '"' && lw_token_is(at + 2, "{"))
+    return at + 3;
+  struct lw_token *next = at + lw_token_is(at, "inline");
+  if (!lw_token_is(next, "namespace"))
+    return at;
+  while (next->length && !lw_token_is(next, "{ = ;"))
+    next = lw_token_after(next);
+  return lw_token_is(next, "{") ? next + 1 : at;
+}
+
+struct lw_outline lw_outline_of(const struct lw_tokens *tokens) {
+  struct lw_outline outline = {0};
+  for (struct lw_token *at = tokens->first; at < tokens->end;) {
+    if (at->system || lw_token_is(at, "} ;")) {
+      at++;
+    } else if (inside_scope(at) > at) {
+      at = inside_scope(at);
+    } else {
+      outline.declarations =
+          lw_grow(outline.declarations, outline.count, sizeof(struct lw_declaration));
+      outline.declarations[outline.count] = read_declaration(at);
+      at = outline.declarations[outline.count++].end;
+    }
+  }
+  return outline;
+}
+
+/* The declarations that have names, in the order of those. */
+struct index {
+  struct lw_declaration **named;
+  size_t count;
+  struct lw_declaration **pending;
+  size_t pending_count;
+};
+
+static int by_name(const void *a, const void *b) {
+  return lw_compare_tokens((*(struct lw_declaration *const *)a)->name,
+                           (*(struct lw_declaration *const *)b)->name);
+}
+
+static void use_name(struct index *index, const struct lw_token *name) {
+  size_t low = 0;
+  for (size_t high = index->count; low < high;) {
+    size_t middle = (low + high) / 2;
+    if (lw_compare_tokens(index->named[middle]->name, name) < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  for (; low < index->count && !index->named[low]->used &&
+         lw_compare_tokens(index->named[low]->name, name) == 0;
+       low++) {
+    index->named[low]->used = true;
+    index->pending[index->pending_count++] = index->named[low];
+  }
+}
+
+void lw_drop_unused_declarations(const struct lw_outline *outline) {
+  struct lw_declaration *end = outline->declarations + outline->count;
+  struct index index = {.named = lw_alloc(outline->count, sizeof(void *)),
+                        .pending = lw_alloc(outline->count, sizeof(void *))};
+  for (struct lw_declaration *each = outline->declarations; each < end; each++) {
+    each->used |= !each->name && !each->instantiates;
+    if (each->used)
+      index.pending[index.pending_count++] = each;
+    else if (!each->instantiates)
+      index.named[index.count++] = each;
+  }
+  qsort(index.named, index.count, sizeof(void *), by_name);
+  while (index.pending_count) {
+    const struct lw_declaration *user = index.pending[--index.pending_count];
+    for (const struct lw_token *token = user->first; token < user->end; token++)
+      if (lw_token_is_name(token))
+        use_name(&index, token);
+  }
+  for (struct lw_declaration *each = outline->declarations; each < end; each++)
+    if (!each->used)
+      lw_drop_tokens(each->first, each->end);
+  free(index.named);
+  free(index.pending);
+}
