@@ -89,6 +89,7 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(SUB), LW_INTEGERS, .text = "$0 - $1"},
   {LW_ON(MUL), LW_INTEGERS, .text = "$0 * $1"},
   {LW_ON(SHL), .text = "$0 << ($1 & $h)"},
+  {LW_ON(REM), LONGS, .text = "$@rem($0, $1)"}, /* glslang folds two literals wrongly */
   {LW_ON(ADD), .text = "$@add($0, $1)"},
   {LW_ON(SUB), .text = "$@sub($0, $1)"},
   {LW_ON(MUL), .text = "$@mul($0, $1)"},

@@ -16,6 +16,10 @@ $T $=mul($T a, $T b) {
   return product;
 }
 
+$T $=rem($T a, $T b) {
+  return a % b;
+}
+
 // OpGroupNonUniformRotateKHR. Scope 3 is the subgroup.
 spirv_instruction(extensions = ["SPV_KHR_subgroup_rotate"], capabilities = [6026], id = 4431)
 $T $=rotate(uint scope, $T x, uint delta);

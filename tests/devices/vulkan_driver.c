@@ -61,7 +61,7 @@ static const char collectives[] =
     "a = rotate x, back\nobserve a\nb = rotate half, 1 segment 4\nobserve b\n"
     "c = shuffle_down_fill wide, 3, 9\nobserve c\nd = match_any x\nobserve d\n"
     "e = quad_swap x, 2\nobserve e\nf = reduce.max.group x\nobserve f\n"
-    "size = subgroup_size\nobserve size\n"
+    "size = subgroup_size\nobserve size\nrest = rem 0x300000001:u64, 0x200000000\nobserve rest\n"
     "switch arm {\ncase 0:\n  exit\ndefault:\n  g = clustered_reduce.add x segment 4\n  observe g\n}\n";
 
 static const struct {
