@@ -1,6 +1,7 @@
 /* The worker process: the only code that calls a driver. */
 #include "fuzz/serve.h"
 
+#include "fuzz/check/errand.h"
 #include "fuzz/scratch.h"
 
 #include <errno.h>
@@ -23,6 +24,7 @@ struct server {
   size_t bytes;
   struct lw_device device;
   void *session;
+  struct lw_program *program; /* a user's kernel, built for the host */
 };
 
 /* However the parent ends, its socket closes. This thread notices even while the driver hangs. */
@@ -58,6 +60,9 @@ static struct lw_reply answer(struct server *server, struct lw_request *request)
     request->launch.in = server->memory;
     request->launch.out = server->memory + request->out_offset;
     reply.status = stack->launch(server->session, &request->launch, stderr);
+    break;
+  case LW_REQUEST_CHECK:
+    reply.status = lw_run_errand(&server->program, (struct lw_errand *)server->memory, stderr);
     break;
   }
   return reply;

@@ -14,6 +14,7 @@ enum lw_request_kind {
   LW_REQUEST_OPEN,    /* starts a session on `device` */
   LW_REQUEST_COMPILE, /* shared memory holds the options and then the source, both terminated */
   LW_REQUEST_LAUNCH,  /* `in` starts shared memory, and `out` lies at `out_offset` */
+  LW_REQUEST_CHECK,   /* shared memory holds an errand: see fuzz/check/errand.h */
 };
 
 struct lw_request {

@@ -1,0 +1,59 @@
+// A kernel of the user's, made a device function, and an entry that calls it.
+#pragma push_macro("__global__")
+#pragma push_macro("__launch_bounds__")
+#undef __global__
+#undef __launch_bounds__
+#undef __grid_constant__
+#define __global__ __device__
+#define __launch_bounds__(...)
+#define __grid_constant__
+@SOURCE@
+#line 1 "lanewise's wrapper"
+#pragma pop_macro("__global__")
+#pragma pop_macro("__launch_bounds__")
+
+#ifdef LW_DYNAMIC_SHARED
+extern "C" {
+__device__ char lw_dynamic_shared[LW_DYNAMIC_SHARED];
+}
+#endif
+
+struct lw_pointer {
+  const unsigned char *bytes;
+  template <typename T> __device__ operator T *() const { return (T *)bytes; }
+};
+
+typedef bool lw_bool;
+typedef signed char lw_i8;
+typedef short lw_i16;
+typedef int lw_i32;
+typedef long long lw_i64;
+typedef unsigned char lw_u8;
+typedef unsigned short lw_u16;
+typedef unsigned lw_u32;
+typedef unsigned long long lw_u64;
+typedef float lw_f32;
+typedef double lw_f64;
+#define lw_f16 __half
+
+// The input starts with the offset of each argument.
+#define LW_AT(buffer, i) (lw_##buffer + ((const unsigned *)lw_in)[i])
+#define LW_BUFFER(buffer, i) lw_pointer{LW_AT(buffer, i)}
+#define LW_VALUE(type, i) *(const type *)LW_AT(in, i)
+
+extern "C" __global__ void __launch_bounds__(LW_MOST_LANES)
+    k0(unsigned char *lw_in, unsigned char *lw_out, unsigned) {
+#ifdef LW_IN_PLACE
+  for (unsigned i = threadIdx.x; i < blockDim.x * LW_IN_PLACE; i += blockDim.x)
+    LW_AT(out, LW_RESULT)[i] = LW_AT(in, LW_INPUT)[i];
+  __syncthreads();
+#endif
+  LW_CALL;
+#ifdef LW_TRUTH
+  __syncthreads();
+  LW_TRUTH *truths = (LW_TRUTH *)LW_AT(out, LW_RESULT);
+  for (unsigned i = threadIdx.x; i < blockDim.x * LW_RESULTS; i += blockDim.x)
+    if (truths[i] && truths[i] != (LW_TRUTH)LW_UNWRITTEN)
+      truths[i] = 1;
+#endif
+}

@@ -1,0 +1,55 @@
+/* `check --device`: the same verdicts from a driver, and failures that can be replayed. */
+#include "tests/support/drivers.h"
+#include "tests/support/test.h"
+
+#define CHECK "lanewise check --device opencl --jobs 1 --width 16 "
+#define EXAMPLE "\"$srcdir/docs/examples/check/scan.cl\""
+
+START_TEST(right_kernels_pass) {
+  const struct ran *ran =
+      shell(CHECK EXAMPLE " --entry scan --is scan_inclusive.add.group --type u32 --trials 2");
+  assert_status(ran, 0);
+  assert_contains(ran->out, "each multiple of 16 and its two neighbours");
+  write_file("any.cl", "kernel void f(global int *data) {\n"
+                       "  data[get_local_id(0)] = -sub_group_any(data[get_local_id(0)]) * 7;\n}\n");
+  assert_status(shell(CHECK "any.cl --entry f --is any --type i32 --group 16,40"), 0);
+  assert_contains(shell("lanewise query --json 'select count(*) n from mismatches'")->out,
+                  "\"n\":0");
+}
+
+START_TEST(a_failure_outlives_its_files) {
+  assert_status(shell("mkdir lib && cp " EXAMPLE " lib && echo '#include \"scan.cl\"' >all.cl"), 0);
+  const struct ran *ran = shell(CHECK "all.cl -I lib --entry tree_sum --is reduce.add.group "
+                                      "--type f32 --items 2 --arg '{elements}' --group 1..40");
+  assert_status(ran, 1);
+  assert_contains(ran->out, "wrong for groups whose size is not a power of two at width 16");
+  assert_contains(ran->out, "lanewise replay 1");
+  ran = shell("rm -r lib all.cl; lanewise replay --json");
+  assert_status(ran, 1);
+  assert_contains(ran->out, "\"reproduced\":true");
+  assert_contains(shell("lanewise show 1")->out, "User's kernel tree_sum in all.cl is not reduce");
+  assert_status(shell("lanewise reduce 1"), 2);
+  assert_status(shell("lanewise repro 1 --out r && make -s -C r"), 0);
+  ck_assert_int_ne(shell("make -s -C r run")->status, 0);
+}
+
+START_TEST(what_cannot_run_is_no_finding) {
+  write_file("bad.cl", "\nkernel void f(global int *in, global int *out) { *out = nonesuch; }\n");
+  const struct ran *ran = shell(CHECK "bad.cl --entry f --is reduce.add --type i32");
+  assert_status(ran, 2);
+  assert_contains(ran->err, "bad.cl:2:");
+  assert_status(shell("lanewise check bad.cl --entry f --is any --type i32 --device cuda"), 2);
+  use_no_driver();
+  assert_status(shell(CHECK "bad.cl --entry f --is reduce.add --type i32"), 3);
+}
+
+Suite *test_suite(void) {
+  require_driver(INTEL_CPU);
+  use_driver(INTEL_CPU);
+  TCase *tests;
+  Suite *suite = new_suite("check on a device", 300, &tests);
+  tcase_add_test(tests, right_kernels_pass);
+  tcase_add_test(tests, a_failure_outlives_its_files);
+  tcase_add_test(tests, what_cannot_run_is_no_finding);
+  return suite;
+}
