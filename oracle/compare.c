@@ -80,16 +80,28 @@ static bool order(void *context, const struct lw_updates *updates, uint64_t *las
   return serial.flaw || serial.fixes_last;
 }
 
+static struct lw_records records_of(const struct lw_judging *judging, struct lw_site site,
+                                    unsigned row) {
+  size_t first = site.first + row * site.count;
+  return (struct lw_records){judging->out,
+                             judging->launched->layout->out_stride,
+                             judging->machine->trial_count,
+                             site.region.offset + first * lw_bytes(site.region.scalar),
+                             site.region.scalar,
+                             site.count};
+}
+
+static lw_trials locate(void *context, const struct lw_moment *moment, struct lw_records *answers) {
+  const struct lw_judging *judging = context;
+  *answers = records_of(judging, site_of_moment(judging, moment), 0);
+  return ~judging->wrong;
+}
+
 /* The trials in which the device's answers for one row are not just the bits expected. */
 static lw_trials suspects(const struct lw_judging *judging, struct lw_site site,
                           const struct lw_value *value, unsigned row, const lw_trials *active) {
-  const struct lw_machine *machine = judging->machine;
-  size_t first = site.first + row * site.count;
-  struct lw_records answers = {
-      judging->out,         machine->layout->out_stride,
-      machine->trial_count, site.region.offset + first * lw_bytes(site.region.scalar),
-      site.region.scalar,   site.count};
-  return machine->unit->contradict(&answers, value, row, active);
+  struct lw_records answers = records_of(judging, site, row);
+  return judging->machine->unit->contradict(&answers, value, row, active);
 }
 
 static void compare_lanes(struct lw_judging *judging, const struct lw_moment *moment,
@@ -202,6 +214,14 @@ static void note_masks(struct lw_judging *judging, const struct lw_moment *momen
     judging->verdict->masks_seen[moment->index] |= classes[class] ? LW_BIT(class) : 0;
 }
 
+static void look_ahead(struct lw_lookahead *ahead) {
+  const char *next = ahead->next;
+  const char *end = next + LW_MIN(ahead->bytes, (size_t)(ahead->end - next));
+  ahead->next = end;
+  for (size_t at = 0; at < (size_t)(end - next); at += LW_CACHE_LINE)
+    __builtin_prefetch(next + at, 0, 2);
+}
+
 /* A result that is observed at once is compared at its own step, while its operands are at hand. */
 static void after_step(void *context, struct lw_moment *moment) {
   struct lw_judging *judging = context;
@@ -209,12 +229,15 @@ static void after_step(void *context, struct lw_moment *moment) {
   bool in_case = moment->index < c->step_count;
   bool observes = moment->step->op == LW_OP_OBSERVE;
   judging->site.count = 0;
+  judging->steps++;
+  look_ahead(&judging->ahead[0]);
+  look_ahead(&judging->ahead[1]);
   if (in_case && judging->first_trial == 0)
     note_masks(judging, moment);
   if (in_case && observes)
     judging->visited[judging->first_visit[moment->index] +
                      lw_run_number(moment->machine) * moment->step->turns + moment->turn] = true;
-  if (!moment->followed || (in_case && moment->index && lw_is_witnessed(c, moment->index - 1)))
+  if (in_case && !judging->compared[moment->index])
     return;
   struct lw_site site = site_of_moment(judging, moment);
   if (lw_observed_array(moment)) {
@@ -228,7 +251,7 @@ static void after_step(void *context, struct lw_moment *moment) {
 }
 
 struct lw_watcher lw_comparing_watcher(struct lw_judging *judging) {
-  return (struct lw_watcher){judging, after_step, judging->followed, choose, order};
+  return (struct lw_watcher){judging, after_step, judging->followed, choose, locate, order};
 }
 
 static bool is_poison(const struct lw_judging *judging, unsigned trial, size_t offset,

@@ -73,11 +73,16 @@ static unsigned block_size(const struct lw_judging *judging) {
   return most;
 }
 
-/* The machine reads a block's records a few bytes of each at a time, which no hardware foresees. */
-static void prefetch(const char *records, size_t bytes) {
-  enum { CACHE_LINE = 64, MOST_BYTES = 1 << 19 };
-  for (size_t at = 0; at < LW_MIN(bytes, MOST_BYTES); at += CACHE_LINE)
-    __builtin_prefetch(records + at, 0, 2);
+/* For the block after one of `size`. The last block's steps tell how many this one will have. */
+static struct lw_lookahead plan_lookahead(const struct lw_judging *judging, const char *records,
+                                          size_t stride, unsigned size) {
+  enum { MOST_BYTES = 1 << 18 }; /* beyond which they would crowd the cache */
+  size_t trials = LW_MIN(judging->launched->trials - judging->first_trial - size, LW_TRIALS);
+  size_t bytes = trials * stride <= MOST_BYTES ? trials * stride : 0;
+  size_t steps = judging->steps ? judging->steps : judging->launched->c->step_count + 1;
+  const char *next = records + size * stride;
+  return (struct lw_lookahead){next, next + bytes,
+                               (bytes / LW_CACHE_LINE / steps + 1) * LW_CACHE_LINE};
 }
 
 static void judge_block(struct lw_judging *judging, unsigned size, struct lw_mapping *mappings,
@@ -95,8 +100,9 @@ static void judge_block(struct lw_judging *judging, unsigned size, struct lw_map
   }
   memset(judging->visited, 0, judging->visit_count);
   const char *in = (const char *)launched->in + judging->first_trial * launched->layout->in_stride;
-  prefetch(in, size * launched->layout->in_stride);
-  prefetch(judging->out, size * launched->layout->out_stride);
+  judging->ahead[0] = plan_lookahead(judging, in, launched->layout->in_stride, size);
+  judging->ahead[1] = plan_lookahead(judging, judging->out, launched->layout->out_stride, size);
+  judging->steps = 0;
   if (lw_machine_run(judging->machine, in, size, mappings, mapping_count)) {
     lw_check_untouched(judging);
   } else {
@@ -109,9 +115,11 @@ static void judge_block(struct lw_judging *judging, unsigned size, struct lw_map
 static void find_observations(struct lw_judging *judging) {
   const struct lw_case *c = judging->launched->c;
   judging->followed = lw_alloc(c->step_count, sizeof *judging->followed);
+  judging->compared = lw_alloc(c->step_count, sizeof *judging->compared);
   judging->first_visit = lw_alloc(c->step_count, sizeof *judging->first_visit);
   for (size_t i = 0; i < c->step_count; i++) {
     judging->followed[i] = c->steps[i].op == LW_OP_OBSERVE || lw_is_witnessed(c, i);
+    judging->compared[i] = judging->followed[i] && !(i && lw_is_witnessed(c, i - 1));
     judging->first_visit[i] = judging->visit_count;
     if (c->steps[i].op == LW_OP_OBSERVE)
       judging->visit_count += (size_t)c->launches * c->groups * c->steps[i].turns;
@@ -152,6 +160,7 @@ void lw_judge(const struct lw_launched *launched, struct lw_verdict *verdict) {
   lw_machine_free(judging.machine);
   free(mappings);
   free(judging.followed);
+  free(judging.compared);
   free(judging.visited);
   free(judging.first_visit);
 }

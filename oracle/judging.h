@@ -12,6 +12,14 @@ struct lw_site {
   size_t count; /* lanes or cells */
 };
 
+/* The records of the next block, which are fetched a few lines at each step of this one. The machine
+ * reads a few bytes of each record at a time, which no hardware foresees. */
+struct lw_lookahead {
+  const char *next;
+  const char *end;
+  size_t bytes; /* a step */
+};
+
 struct lw_judging {
   const struct lw_launched *launched;
   struct lw_verdict *verdict;
@@ -24,6 +32,10 @@ struct lw_judging {
   lw_trials split;
   struct lw_site site; /* of the step in hand, once a choice has needed it */
 
+  struct lw_lookahead ahead[2]; /* in `in` and in `out` */
+  size_t steps;                 /* that the block has run */
+
+  bool *compared; /* by step: it is followed, and is not the `observe` of one that was compared */
   bool *followed; /* by step: it is an `observe`, or the next one observes its result */
   bool *visited;  /* for each slot's launch, group and turn: whether some lane observed there */
   size_t *first_visit; /* by step: where its slot starts in `visited` */

@@ -79,6 +79,9 @@ struct lw_watcher {
   /* Replaces `*bits` with the device's answer for one lane or cell, if the choice admits it. */
   void (*choose)(void *context, const struct lw_moment *moment, unsigned row, size_t place,
                  unsigned trial, const struct lw_choice *choice, uint64_t *bits);
+  /* Finds the device's answers to a followed step that gives a scalar, for choices that are settled
+   * a vector at a time. Returns the trials in which they may be taken. */
+  lw_trials (*locate)(void *context, const struct lw_moment *moment, struct lw_records *answers);
   /* Checks that some order explains the updates. True if that fixes the value left, `*last`. */
   bool (*order)(void *context, const struct lw_updates *updates, uint64_t *last);
 };

@@ -12,7 +12,7 @@ struct lw_operands {
   bool renames;             /* that shares the first operand's storage, so there is nothing to do */
 };
 
-enum lw_scratch { LW_SCRATCH_RESULT, LW_SCRATCH_PART, LW_SCRATCHES };
+enum lw_scratch { LW_SCRATCH_RESULT, LW_SCRATCH_PART, LW_SCRATCH_ANSWERS, LW_SCRATCHES };
 
 struct lw_registers {
   struct lw_value *values;      /* by variable */

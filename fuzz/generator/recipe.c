@@ -12,39 +12,75 @@
  * window may start give millions of runs, at the speed of copying. */
 enum { WINDOWS = 2048 };
 
-/* A run of values being drawn. */
+/* Loops run in whole chunks, so values and noise have room for this many more. */
+enum { CHUNK = 16 };
+
+/* A run of values being drawn. They and the noise are words of 64 bits if it is wide, else of 32. */
 struct run {
   enum lw_scalar scalar;
+  bool wide;
   struct lw_random *random;
   uint64_t key;
-  const uint64_t *windows[2];
-  uint64_t *values;
+  const void *windows[2];
+  void *values;
   size_t count;
 };
 
-/* Like lw_scale(), for a limit of 32 bits, which suits vector units. */
-LW_INLINE uint64_t vector_scale(uint64_t noise, uint32_t limit) {
-  return (noise >> 32) * limit >> 32;
+// NOLINTBEGIN(bugprone-macro-parentheses): an argument is a type
+#define EACH_WORD(run, type, expression)                                                           \
+  for (size_t first = 0; first < (run).count; first += CHUNK) {                                    \
+    typedef type word __attribute__((may_alias, aligned(1)));                                                \
+    _Pragma("omp simd") for (size_t k = 0; k < CHUNK; k++) {                                       \
+      size_t i = first + k;                                                                        \
+      word noise = ((const word *)(run).windows[0])[i] + ((const word *)(run).windows[1])[i];      \
+      ((word *)(run).values)[i] = (expression);                                                    \
+    }                                                                                              \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Sets value `i` to an expression in `noise`, which is a `word`. */
+#define EACH_VALUE(run, expression)                                                                \
+  do {                                                                                             \
+    if ((run).wide)                                                                                \
+      EACH_WORD(run, uint64_t, expression)                                                         \
+    else                                                                                           \
+      EACH_WORD(run, uint32_t, expression)                                                         \
+  } while (false)
+
+LW_INLINE uint64_t get(struct run run, size_t i) {
+  return run.wide ? lw_load_bytes((uint64_t *)run.values + i, 8)
+                  : lw_load_bytes((uint32_t *)run.values + i, 4);
 }
 
-#define EACH_VALUE(run, expression)                                                                \
-  _Pragma("omp simd") for (size_t i = 0; i < (run).count; i++) {                                   \
-    uint64_t noise = (run).windows[0][i] + (run).windows[1][i];                                    \
-    (run).values[i] = (expression);                                                                \
-  }
+LW_INLINE void set(struct run run, size_t i, uint64_t value) {
+  if (run.wide)
+    memcpy((uint64_t *)run.values + i, &value, 8);
+  else
+    memcpy((uint32_t *)run.values + i, &value, 4);
+}
+
+/* Like lw_scale(), in 32 bits, which suits vector units. */
+LW_INLINE uint32_t vector_scale(uint32_t noise, uint32_t limit) {
+  return (uint64_t)noise * limit >> 32;
+}
 
 /* Random bits where `free` has ones, added to `base`. */
-LW_INLINE void vary(struct run run, uint64_t free,
-                    uint64_t base){EACH_VALUE(run, (noise & free) + base)}
+LW_INLINE void vary(struct run run, uint64_t free, uint64_t base) {
+  EACH_VALUE(run, (noise & (word)free) + (word)base);
+}
 
-LW_INLINE void deal(struct run run, const uint64_t *choices,
-                    size_t count){EACH_VALUE(run, choices[vector_scale(noise, count)])}
+LW_INLINE void deal(struct run run, const uint64_t *choices, size_t count) {
+  EACH_VALUE(run, vector_scale(noise, count));
+  for (size_t i = 0; i < run.count; i++)
+    set(run, i, choices[get(run, i)]);
+}
 
-/* Gives one lane, often the first or the last, a value unlike the rest. */
-LW_INLINE void single_out(struct run run, uint64_t value) {
-  size_t any = lw_below(run.random, run.count);
+/* So often in a hundred, gives one lane, often the first or the last, a value unlike the rest. */
+LW_INLINE void single_out(struct run run, unsigned percent, uint64_t value) {
+  uint64_t noise = lw_draw(run.random);
+  size_t any = lw_scale(noise, run.count);
   const size_t lanes[] = {0, run.count - 1, any, any};
-  run.values[LW_ONE_OF(run.random, lanes)] = value;
+  set(run, vector_scale(noise, 100) < percent ? lanes[noise % LW_COUNT(lanes)] : run.count, value);
 }
 
 LW_INLINE void draw_telling(struct run run) {
@@ -62,15 +98,14 @@ LW_INLINE void draw_telling(struct run run) {
     vary(run, styles[style][0], styles[style][1]);
   else
     deal(run, limits, LW_COUNT(limits));
-  if (lw_chance(run.random, 25))
-    single_out(run, LW_ONE_OF(run.random, limits));
+  single_out(run, 25, limits[run.key % LW_COUNT(limits)]);
 }
 
 /* One bit in each of a share of the lanes; with `flip` all ones, every bit but that one. */
 LW_INLINE void draw_few(struct run run, uint64_t flip) {
   unsigned last_bit = lw_bits(run.scalar) - 1;
-  uint64_t share = UINT64_MAX >> lw_below(run.random, 6);
-  EACH_VALUE(run, (uint64_t)(noise <= share) << (noise & last_bit) ^ flip)
+  uint32_t share = UINT32_MAX >> lw_below(run.random, 6);
+  EACH_VALUE(run, (word)((uint32_t)noise <= share) << (noise & last_bit) ^ (word)flip);
 }
 
 /* Which of the 64 lanes from `first` on are true, in pattern number `style`. */
@@ -101,12 +136,15 @@ LW_INLINE void draw_truths(struct run run) {
   uint64_t flip = lw_chance(run.random, 55) ? UINT64_MAX : 0;
   uint64_t pivot = lw_below(run.random, run.count);
   unsigned last_bit = lw_bits(run.scalar) - 1;
-  for (size_t first = 0; first < run.count; first += 64) {
-    uint64_t truths = pattern(run, style, first, pivot) ^ flip;
-    struct run part = {.windows = {run.windows[0] + first, run.windows[1] + first},
-                       .values = run.values + first,
-                       .count = LW_MIN(64, run.count - first)};
-    EACH_VALUE(part, ((truths >> i) & 1) << (noise & last_bit))
+  for (size_t lane = 0; lane < run.count; lane += 64) {
+    uint64_t truths = pattern(run, style, lane, pivot) ^ flip;
+    size_t skipped = lane * (run.wide ? 8 : 4);
+    struct run part = {.wide = run.wide,
+                       .windows = {(const char *)run.windows[0] + skipped,
+                                   (const char *)run.windows[1] + skipped},
+                       .values = (char *)run.values + skipped,
+                       .count = LW_MIN(64, run.count - lane)};
+    EACH_VALUE(part, (word)((uint32_t)(truths >> first) >> (uint32_t)k & 1) << (noise & last_bit));
   }
 }
 
@@ -117,14 +155,15 @@ LW_INLINE void draw_below(struct run run, uint64_t limit) {
   uint64_t span = LW_ONE_OF(run.random, spans);
   const uint64_t bases[] = {0, limit - span, lw_below(run.random, limit - span + 1)};
   uint64_t base = LW_ONE_OF(run.random, bases);
-  EACH_VALUE(run, base + vector_scale(noise, span))
+  EACH_VALUE(run, (word)base + vector_scale(noise, span));
 }
 
 LW_INLINE void draw_permutation(struct run run) {
+  EACH_VALUE(run, vector_scale(noise, (uint32_t)first + (uint32_t)k + 1));
   for (size_t i = 0; i < run.count; i++) {
-    size_t other = lw_scale(lw_noise(run.key, i), i + 1);
-    run.values[i] = other == i ? i : run.values[other];
-    run.values[other] = i;
+    size_t other = get(run, i);
+    set(run, i, get(run, other));
+    set(run, other, i);
   }
 }
 
@@ -133,7 +172,7 @@ LW_INLINE void draw_distinct(struct run run, const struct lw_recipe *recipe) {
   for (size_t i = 0; i < run.count; i++) {
     size_t along = i / recipe->stride % recipe->extent;
     uint64_t start = lw_scale(lw_noise(run.key, i - along * recipe->stride), recipe->limit);
-    run.values[i] = (start + along) % recipe->limit;
+    set(run, i, (start + along) % recipe->limit);
   }
 }
 
@@ -157,9 +196,8 @@ LW_INLINE void draw_halves(struct run run, uint64_t limit) {
   unsigned dropped = lw_precision(LW_F64) - lw_precision(run.scalar);
   uint64_t rebias = (halves_as_double(2) >> dropped) - lw_real_bits(run.scalar, 1);
   EACH_VALUE(run, ((halves_as_double(1 + (noise & free)) >> dropped) - rebias) | fixed_sign |
-                      (noise & free_sign))
-  if (lw_chance(run.random, 25))
-    single_out(run, 0);
+                      (noise & free_sign));
+  single_out(run, 25, 0);
 }
 
 LW_INLINE void draw_factors(struct run run, uint64_t terms) {
@@ -167,8 +205,8 @@ LW_INLINE void draw_factors(struct run run, uint64_t terms) {
                             lw_real_bits(run.scalar, 1.5), lw_real_bits(run.scalar, 0.25)};
   uint64_t one = lw_real_bits(run.scalar, 1);
   uint64_t sign = lw_top_bit(run.scalar);
-  uint64_t share = UINT64_MAX / LW_MAX(terms / 4, 1);
-  EACH_VALUE(run, (noise <= share ? sizes[noise & 3] : one) | (noise << 3 & sign))
+  uint32_t share = UINT32_MAX / LW_MAX(terms / 4, 1);
+  EACH_VALUE(run, ((uint32_t)noise <= share ? sizes[noise & 3] : one) | (noise & 4 ? sign : 0));
 }
 
 LW_INLINE void draw_rounding(struct run run) {
@@ -201,7 +239,7 @@ LW_INLINE void draw_special(struct run run) {
   size_t first = lw_chance(run.random, 30) ? 0 : lw_below(run.random, LW_COUNT(specials));
   if (lw_chance(run.random, 40)) {
     draw_halves(run, 8);
-    single_out(run, specials[first]);
+    single_out(run, 100, specials[first]);
   } else {
     size_t count = 1 + lw_below(run.random, lw_chance(run.random, 60) ? 2 : LW_COUNT(specials));
     deal(run, specials + first, LW_MIN(count, LW_COUNT(specials) - first));
@@ -215,8 +253,7 @@ LW_INLINE void draw_ties(struct run run) {
   const uint64_t ties[] = {base + 1, base, base ^ top, (base ^ top) + 2};
   size_t first = lw_below(run.random, LW_COUNT(ties));
   deal(run, ties + first, 1 + lw_below(run.random, LW_COUNT(ties) - first));
-  if (lw_chance(run.random, 40))
-    single_out(run, LW_ONE_OF(run.random, ties));
+  single_out(run, 40, ties[run.key % LW_COUNT(ties)]);
 }
 
 /* Draws values that belong together: one row of a group's lanes, or an array's cells. */
@@ -250,40 +287,54 @@ LW_INLINE void follow(const struct lw_recipe *recipe, struct run run) {
 
 uint64_t lw_draw_value(const struct lw_recipe *recipe, enum lw_scalar scalar,
                        struct lw_random *random) {
-  uint64_t noise[4];
-  uint64_t values[2];
-  for (size_t i = 0; i < LW_COUNT(noise); i++)
-    noise[i] = lw_draw(random);
-  follow(
-      recipe,
-      (struct run){scalar, random, lw_draw(random), {noise, noise + 2}, values, LW_COUNT(values)});
+  static const uint64_t silence[CHUNK];
+  uint64_t noise[CHUNK] = {0};
+  uint64_t values[CHUNK];
+  noise[0] = lw_draw(random);
+  noise[1] = lw_draw(random);
+  follow(recipe, (struct run){scalar, true, random, lw_draw(random), {noise, silence}, values, 2});
   return values[0] & lw_all_ones(scalar);
 }
 
-#define STORE_IF_SIZE_OF(type)                                                                     \
-  if (bytes == sizeof(type)) {                                                                     \
-    _Pragma("omp simd") for (size_t i = 0; i < count; i++) { ((type *)to)[i] = (type)values[i]; }  \
+/* Drops the high bytes of each word, in place. */
+LW_INLINE void pack(char *values, size_t count, unsigned bytes) {
+  for (size_t first = 0; first < count; first += CHUNK) {
+    uint32_t words[CHUNK];
+    uint16_t halves[CHUNK];
+    uint8_t quarters[CHUNK];
+    memcpy(words, values + first * sizeof *words, sizeof words);
+#pragma omp simd
+    for (size_t k = 0; k < CHUNK; k++)
+      quarters[k] = halves[k] = words[k];
+    if (bytes == 1)
+      memcpy(values + first, quarters, sizeof quarters);
+    else
+      memcpy(values + 2 * first, halves, sizeof halves);
   }
+}
 
-LW_INLINE void store_run(void *restrict to, const uint64_t *values, size_t count,
-                         unsigned bytes){STORE_IF_SIZE_OF(uint8_t) STORE_IF_SIZE_OF(uint16_t)
-                                             STORE_IF_SIZE_OF(uint32_t) STORE_IF_SIZE_OF(uint64_t)}
-
-/* `values` has room for the longest run, and `pool` for WINDOWS more. */
+/* Each run spills over what follows it, so they are drawn in the order in which they lie. */
 LW_VECTORISED static void draw_trial(const struct lw_recipes *recipes,
                                      const struct lw_layout *layout, struct lw_random random,
-                                     const uint64_t *pool, uint64_t *values, char *record) {
+                                     const uint64_t *pool, char *record) {
   for (size_t i = 0; i < recipes->count; i++) {
     const struct lw_ingredient *ingredient = &recipes->ingredients[i];
     struct lw_region region = layout->input[ingredient->variable];
     unsigned bytes = lw_bytes(region.scalar);
+    char *values = record + region.offset;
     for (size_t at = 0; at < region.count; at += ingredient->run) {
       uint64_t key = lw_draw(&random);
-      struct run run = {region.scalar, &random,
-                        key,           {pool + (key >> 32) % WINDOWS, pool + (key >> 48) % WINDOWS},
-                        values,        ingredient->run};
+      struct run run = {region.scalar,
+                        bytes == 8,
+                        &random,
+                        key,
+                        {pool + (key >> 32) % WINDOWS, pool + (key >> 48) % WINDOWS},
+                        values,
+                        ingredient->run};
       follow(&ingredient->recipe, run);
-      store_run(record + region.offset + at * bytes, values, run.count, bytes);
+      if (bytes < 4)
+        pack(values, run.count, bytes);
+      values += run.count * bytes;
     }
   }
 }
@@ -291,16 +342,17 @@ LW_VECTORISED static void draw_trial(const struct lw_recipes *recipes,
 void lw_draw_inputs(const void *generated, const struct lw_layout *layout, void *in,
                     size_t trials) {
   const struct lw_recipes *recipes = ((const struct lw_generated *)generated)->recipes;
-  size_t longest = 1;
+  size_t room = CHUNK;
   for (size_t i = 0; i < recipes->count; i++)
-    longest = LW_MAX(longest, recipes->ingredients[i].run);
-  uint64_t *values = lw_resize(NULL, longest, sizeof *values);
-  uint64_t *pool = lw_resize(NULL, longest + WINDOWS, sizeof *pool);
-  for (size_t i = 0; i < longest + WINDOWS; i++)
+    room = LW_MAX(room, recipes->ingredients[i].run + CHUNK);
+  struct lw_pool memory = {0};
+  char *record = lw_claim_lines(&memory, layout->in_stride + room * sizeof(uint64_t), 1);
+  uint64_t *pool = lw_claim_lines(&memory, room + WINDOWS, sizeof *pool);
+  for (size_t i = 0; i < room + WINDOWS; i++)
     pool[i] = lw_noise(recipes->key, i);
-  for (size_t trial = 0; trial < trials; trial++)
-    draw_trial(recipes, layout, lw_stream(recipes->key, trial), pool, values,
-               (char *)in + trial * layout->in_stride);
-  free(pool);
-  free(values);
+  for (size_t trial = 0; trial < trials; trial++) {
+    draw_trial(recipes, layout, lw_stream(recipes->key, trial), pool, record);
+    memcpy((char *)in + trial * layout->in_stride, record, layout->in_stride);
+  }
+  lw_pool_free(&memory);
 }

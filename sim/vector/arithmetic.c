@@ -1,6 +1,5 @@
 /* Operations within one lane. They run in every lane, active or not: that is cheaper than a mask.
  */
-#include "sim/real.h"
 #include "sim/vector/unit.h"
 
 /* What an integer operation needs to know of its types. */
@@ -92,30 +91,26 @@ LW_INLINE void compute_integers(const struct lw_moment *moment, bool wide, enum 
   }
 }
 
-/* No instruction set converts unsigned words, so they go by way of signed ones. */
-LW_INLINE double real_of(uint32_t word) { return (int32_t)(word ^ 0x80000000) + 0x1p31; }
-
-/* In doubles, since no instruction set divides vectors of integers. Adding 2^52 rounds to a whole
- * number, which is the quotient or one more. */
+/* No instruction set divides vectors of integers. With m = (2^32 - 1) / b, the high word of a * m is
+ * the quotient or one less. */
 static void divide_words(const struct lw_moment *moment, bool remainder) {
-  double inverse[LW_TRIALS];
-  for (size_t item = 0; item < vectors_of(moment); item++) {
-    const uint32_t *a = lw_at(&moment->operand[0], 0, item);
-    const uint32_t *b = lw_at(&moment->operand[1], 0, item);
-    uint32_t *to = lw_at(&moment->result, 0, item);
-    if (item == 0 || moment->operand[1].stride) {
-      LW_EACH_TRIAL(t)
-        inverse[t] = 1 / real_of(b[t]);
-    }
-    LW_EACH_TRIAL(t) {
-      union {
-        double real;
-        uint64_t bits;
-      } nearest = {real_of(a[t]) * inverse[t] + 0x1p52}, excess = {0};
-      excess.real = real_of(a[t]) - (nearest.real - 0x1p52) * real_of(b[t]);
-      uint32_t quotient = nearest.bits - (excess.bits >> 63);
-      to[t] = remainder ? a[t] - quotient * b[t] : quotient;
-    }
+  const struct lw_value dividend = moment->operand[0];
+  const struct lw_value divisor = moment->operand[1];
+  const struct lw_value result = moment->result;
+  uint32_t inverses[LW_TRIALS] = {0};
+  lw_vector b = lw_splat(0);
+  for (size_t item = 0, vectors = vectors_of(moment); item < vectors; item++) {
+    const uint32_t *own = lw_at(&divisor, 0, item);
+    if (lw_unlike(b, lw_read(own)))
+      for (unsigned t = 0; t < LW_TRIALS; t++)
+        inverses[t] = t && own[t] == own[t - 1] ? inverses[t - 1] : UINT32_MAX / LW_MAX(own[t], 1);
+    b = lw_read(own);
+    lw_vector a = lw_read(lw_at(&dividend, 0, item));
+    lw_vector quotient = lw_high_product(a, lw_read(inverses));
+    lw_vector rest = lw_sub(a, lw_mul(quotient, b));
+    lw_write(lw_at(&result, 0, item),
+             remainder ? lw_min(rest, lw_sub(rest, b))
+                       : lw_add(lw_add(quotient, lw_splat(1)), lw_ones_if_below(rest, b)));
   }
 }
 
@@ -176,6 +171,13 @@ static void rearrange_rows(const struct lw_moment *moment, unsigned rows) {
   }
 }
 
+static void compute_reals(const struct lw_moment *moment, enum lw_scalar to) {
+  lw_trials left[LW_MAX_LANES];
+  memcpy(left, moment->active, moment->machine->lanes * sizeof *left);
+  lw_convert_singles(moment, left);
+  lw_compute_reals(moment, to, left);
+}
+
 static void combine_known(const struct lw_moment *moment) {
   const lw_trials *a = moment->operand[0].known;
   const lw_trials *b = moment->operand[1].known;
@@ -204,7 +206,7 @@ void lw_execute_arithmetic(struct lw_moment *moment) {
       (step->op == LW_OP_BITCAST && (!lw_is(from, LW_FLOATS) || machine->dialect->keeps_nan_bits)))
     rearrange_rows(moment, lw_rows(to));
   else if (lw_is(from, LW_FLOATS) || lw_is(to.scalar, LW_FLOATS))
-    lw_compute_reals(moment, to.scalar, moment->active);
+    compute_reals(moment, to.scalar);
   else if (lw_is_wide(from) || lw_is_wide(to.scalar))
     compute_integers(moment, true, to.scalar);
   else

@@ -1,5 +1,4 @@
 /* Reductions and scans. */
-#include "sim/real.h"
 #include "sim/vector/unit.h"
 
 LW_INLINE void fold_with(const struct lw_moment *moment, struct lw_team team, enum lw_fn fn,
@@ -75,22 +74,24 @@ static void fold_reals(struct lw_moment *moment, const struct lw_team *team) {
     lw_trials trials = 0;
     for (unsigned lane = 0; lane < cluster.count; lane++)
       trials |= moment->active[cluster.item[lane]];
-    lw_fold_reals(moment, &cluster, trials);
+    trials &= ~lw_fold_singles(moment, cluster);
+    if (trials)
+      lw_fold_reals(moment, &cluster, trials);
   }
 }
 
 /* Cooperative groups start an exclusive scan from a zeroed value, whatever its function. */
-static void let_first_be_zero(struct lw_moment *moment, const struct lw_team *team) {
-  enum lw_scalar scalar = lw_fold_scalar(moment->step->fn, moment->step->type.scalar);
-  const struct lw_choice choice = {.state = LW_CHOSEN, .scalar = scalar, .few_count = 1};
-  lw_trials seen = 0;
-  if (!lw_identity(moment->step->fn, scalar))
-    return;
-  for (unsigned lane = 0; lane < team->count; lane++) {
-    unsigned item = team->item[lane];
-    LW_EACH_IN(t, moment->active[item] & ~seen)
-      lw_choose(moment, 0, item, t, &choice);
-    seen |= moment->active[item];
+static void let_first_be_zero(const struct lw_moment *moment, const struct lw_team *teams,
+                              unsigned count) {
+  struct lw_answers answers = lw_recall(moment);
+  for (const struct lw_team *team = teams; team < teams + count; team++) {
+    lw_trials seen = 0;
+    for (unsigned lane = 0; lane < team->count && seen != LW_ALL_TRIALS; lane++) {
+      unsigned item = team->item[lane];
+      lw_follow(moment, &answers, item, moment->active[item] & ~seen,
+                ~lw_nonzero_numbers(true, lw_read_row(true, &answers.value, 0, item)));
+      seen |= moment->active[item];
+    }
   }
 }
 
@@ -103,7 +104,8 @@ void lw_execute_fold(struct lw_moment *moment) {
       fold_reals(moment, team);
     else
       fold_integers(moment, team);
-    if (step->op == LW_OP_SCAN_EXCLUSIVE && moment->machine->dialect->exclusive_zero)
-      let_first_be_zero(moment, team);
   }
+  if (step->op == LW_OP_SCAN_EXCLUSIVE && moment->machine->dialect->exclusive_zero &&
+      lw_identity(step->fn, lw_fold_scalar(step->fn, step->type.scalar)))
+    let_first_be_zero(moment, teams, count);
 }

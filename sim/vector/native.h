@@ -16,6 +16,7 @@
 #endif
 
 typedef uint32_t lw_native __attribute__((vector_size(4 * LW_NATIVE)));
+typedef uint64_t lw_pairs __attribute__((vector_size(4 * LW_NATIVE)));
 typedef uint32_t lw_quad __attribute__((vector_size(16), aligned(1), may_alias));
 
 #if LW_NATIVE > 4
@@ -38,6 +39,11 @@ LW_INLINE unsigned lw_native_below(lw_native a, lw_native b) {
 
 LW_INLINE lw_native lw_native_min(lw_native a, lw_native b) {
   return (lw_native)_mm512_min_epu32((__m512i)a, (__m512i)b);
+}
+
+/* Of the low words. */
+LW_INLINE lw_pairs lw_native_products(lw_pairs a, lw_pairs b) {
+  return (lw_pairs)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 }
 
 LW_INLINE lw_native lw_native_gather(const void *from, lw_native offset) {
@@ -78,6 +84,10 @@ LW_INLINE unsigned lw_native_below(lw_native a, lw_native b) {
   return lw_native_unlike(lw_native_min(a, b), b);
 }
 
+LW_INLINE lw_pairs lw_native_products(lw_pairs a, lw_pairs b) {
+  return (lw_pairs)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+}
+
 LW_INLINE lw_native lw_native_gather(const void *from, lw_native offset) {
   return (lw_native)_mm256_i32gather_epi32(from, (__m256i)offset, 1);
 }
@@ -113,6 +123,10 @@ LW_INLINE unsigned lw_native_below(lw_native a, lw_native b) {
 
 LW_INLINE lw_native lw_native_min(lw_native a, lw_native b) {
   return b ^ ((a ^ b) & (lw_native)(a < b));
+}
+
+LW_INLINE lw_pairs lw_native_products(lw_pairs a, lw_pairs b) {
+  return (a & UINT32_MAX) * (b & UINT32_MAX);
 }
 
 LW_INLINE lw_native lw_native_gather(const void *from, lw_native offset) {

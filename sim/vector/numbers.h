@@ -73,13 +73,6 @@ LW_INLINE lw_numbers lw_min_numbers(bool wide, lw_numbers sign, lw_numbers a, lw
   return lw_widen(lw_xor(lw_min(lw_xor(a.low, sign.low), lw_xor(b.low, sign.low)), sign.low));
 }
 
-LW_INLINE lw_native lw_high_product(lw_native a, lw_native b) {
-  typedef uint64_t pairs __attribute__((vector_size(sizeof(lw_native))));
-  pairs even = ((pairs)a & UINT32_MAX) * ((pairs)b & UINT32_MAX);
-  pairs odd = ((pairs)a >> 32) * ((pairs)b >> 32);
-  return (lw_native)(even >> 32 | odd >> 32 << 32);
-}
-
 /* `fn` on integers or bools. The caller drops the bits above its type's. */
 LW_INLINE lw_numbers lw_combine_numbers(enum lw_fn fn, bool wide, lw_numbers sign, lw_numbers a,
                                         lw_numbers b) {
@@ -93,7 +86,7 @@ LW_INLINE lw_numbers lw_combine_numbers(enum lw_fn fn, bool wide, lw_numbers sig
   case LW_FN_MUL:
     return (lw_numbers){lw_mul(a.low, b.low),
                         lw_add(lw_add(lw_mul(a.low, b.high), lw_mul(a.high, b.low)),
-                               LW_BY_PART(lw_high_product(a.low.part[p], b.low.part[p])))};
+                               lw_high_product(a.low, b.low))};
   case LW_FN_MIN:
     return lw_min_numbers(wide, sign, a, b);
   case LW_FN_MAX:

@@ -117,6 +117,21 @@ lw_trials lw_contradict(const struct lw_records *records, const struct lw_value 
   return lw_nonzero(read_records(records, value, row, active, COMPARE_SOME));
 }
 
+static void load_row(const struct lw_records *from, const struct lw_value *value, unsigned row) {
+  read_records(from, value, row, NULL, LOAD);
+}
+
+struct lw_answers lw_recall(const struct lw_moment *moment) {
+  const struct lw_watcher *watcher = &moment->machine->watcher;
+  if (!watcher->locate || !moment->followed)
+    return (struct lw_answers){moment->result, 0};
+  struct lw_records from;
+  struct lw_answers answers = {lw_scratch_value(moment->machine, LW_SCRATCH_ANSWERS, &moment->result),
+                               watcher->locate(watcher->context, moment, &from)};
+  load_row(&from, &answers.value, 0);
+  return answers;
+}
+
 /* Loads a row from run number `number` of the runs of `count` scalars in a variable's region. */
 static void load(const struct lw_machine *machine, lw_ref ref, size_t number, size_t count,
                  const struct lw_value *value, unsigned row) {
@@ -125,7 +140,7 @@ static void load(const struct lw_machine *machine, lw_ref ref, size_t number, si
       machine->in,          machine->layout->in_stride,
       machine->trial_count, region.offset + number * count * lw_bytes(region.scalar),
       region.scalar,        count};
-  read_records(&from, value, row, NULL, LOAD);
+  load_row(&from, value, row);
 }
 
 static void load_input(const struct lw_machine *machine, lw_ref ref) {

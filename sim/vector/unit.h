@@ -25,6 +25,14 @@ void lw_execute_fold(struct lw_moment *moment) LW_PER_SET(lw_execute_fold);
 void lw_execute_memory(struct lw_moment *moment) LW_PER_SET(lw_execute_memory);
 void lw_execute_barrier(struct lw_moment *moment) LW_PER_SET(lw_execute_barrier);
 
+/* Folds in lane order. Returns the trials in which that is surely the only right answer. */
+lw_trials lw_fold_singles(const struct lw_moment *moment, struct lw_team team)
+    LW_PER_SET(lw_fold_singles);
+
+/* Converts what is easy, and takes that from the trials that are `left`, by item. */
+void lw_convert_singles(const struct lw_moment *moment, lw_trials *left)
+    LW_PER_SET(lw_convert_singles);
+
 /* The reading of every cell by `observe`. */
 void lw_read_whole_array(struct lw_moment *moment) LW_PER_SET(lw_read_whole_array);
 
@@ -34,6 +42,28 @@ void lw_load_group(struct lw_machine *machine) LW_PER_SET(lw_load_group);
 
 lw_trials lw_contradict(const struct lw_records *records, const struct lw_value *value,
                         unsigned row, const lw_trials *active) LW_PER_SET(lw_contradict);
+
+/* What the device gave for a step's result, and the trials in which that may be followed. */
+struct lw_answers {
+  struct lw_value value;
+  lw_trials trusted;
+};
+
+struct lw_answers lw_recall(const struct lw_moment *moment) LW_PER_SET(lw_recall);
+
+/* lw_choose() for the trials that are `open`, where the choice admits the answers in `admitted`. */
+LW_INLINE void lw_follow(const struct lw_moment *moment, const struct lw_answers *answers,
+                         unsigned item, lw_trials open, lw_trials admitted) {
+  if (moment->machine->watcher.choose && !moment->followed) {
+    moment->result.known[item] &= ~open;
+    return;
+  }
+  moment->machine->chosen[item] |= open;
+  lw_write_row(true, &moment->result, 0, item,
+               lw_pick_numbers(open & admitted & answers->trusted,
+                               lw_read_row(true, &answers->value, 0, item),
+                               lw_read_row(true, &moment->result, 0, item)));
+}
 
 /* These three complain, and return false, where the step breaks their rule. */
 

@@ -17,9 +17,9 @@ typedef lw_native lw_unaligned __attribute__((aligned(1), may_alias));
 /* The vector whose part `p` is the expression. */
 #define LW_BY_PART(expression)                                                                     \
   __extension__({                                                                                  \
-    lw_vector whole;                                                                               \
-    LW_EACH_PART whole.part[p] = (lw_native)(expression);                                          \
-    whole;                                                                                         \
+    lw_vector made_;                                                                              \
+    LW_EACH_PART made_.part[p] = (lw_native)(expression);                                          \
+    made_;                                                                                        \
   })
 
 LW_INLINE lw_vector lw_read(const void *from) {
@@ -55,6 +55,13 @@ LW_OPERATOR(lw_ones_if_below, <)
 
 LW_INLINE lw_vector lw_min(lw_vector a, lw_vector b) {
   return LW_BY_PART(lw_native_min(a.part[p], b.part[p]));
+}
+
+/* The high words of the 64-bit products. */
+LW_INLINE lw_vector lw_high_product(lw_vector a, lw_vector b) {
+  return LW_BY_PART(lw_native_products((lw_pairs)a.part[p], (lw_pairs)b.part[p]) >> 32 |
+                    (lw_native_products((lw_pairs)a.part[p] >> 32, (lw_pairs)b.part[p] >> 32) &
+                     ~(uint64_t)UINT32_MAX));
 }
 
 /* `count` bits from bit `first` on. */

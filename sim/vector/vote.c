@@ -132,31 +132,31 @@ static void match(const struct lw_moment *moment, struct lw_team team, lw_trials
 }
 
 /* Where any lane may win, each in turn is asked whether it did, until one has; the last must. */
-static void elect(struct lw_moment *moment, const struct lw_team *team) {
-  static const struct lw_choice either = {
-      .state = LW_CHOSEN, .scalar = LW_BOOL, .few_count = 2, .few = {0, 1}};
+static void elect(const struct lw_moment *moment, const struct lw_answers *answers,
+                  struct lw_team team) {
+  const struct lw_value result = moment->result;
+  bool any_lane = !moment->machine->dialect->lowest_elected;
   lw_trials later[LW_MAX_LANES + 1];
-  later[team->count] = 0;
-  for (unsigned lane = team->count; lane-- > 0;)
-    later[lane] = later[lane + 1] | moment->active[team->item[lane]];
+  later[team.count] = 0;
+  for (unsigned lane = team.count; lane-- > 0;)
+    later[lane] = later[lane + 1] | moment->active[team.item[lane]];
   lw_trials undecided = LW_ALL_TRIALS;
   lw_trials known = LW_ALL_TRIALS;
   lw_trials contested = 0;
-  for (unsigned lane = 0; lane < team->count; lane++) {
-    unsigned item = team->item[lane];
-    uint32_t *won = lw_at(&moment->result, 0, item);
+  for (unsigned lane = 0; lane < team.count; lane++) {
+    unsigned item = team.item[lane];
     lw_trials candidate = moment->active[item] & undecided;
-    lw_write(won, lw_expand(candidate));
-    moment->result.known[item] = known;
-    if (!moment->machine->dialect->lowest_elected) {
-      contested |= candidate & later[lane + 1];
-      LW_EACH_IN(t, candidate & later[lane + 1])
-        lw_choose(moment, 0, item, t, &either);
-    }
+    lw_trials open = any_lane ? candidate & later[lane + 1] : 0;
+    lw_write(lw_at(&result, 0, item), lw_expand(candidate));
+    result.known[item] = known;
+    contested |= open;
     moment->machine->chosen[item] |= contested;
-    known = moment->result.known[item];
-    if (candidate)
-      undecided &= ~lw_nonzero(lw_read(won));
+    if (!candidate)
+      continue;
+    lw_follow(moment, answers, item, open,
+              lw_less(lw_read(lw_at(&answers->value, 0, item)), lw_splat(2)));
+    known = result.known[item];
+    undecided &= ~lw_nonzero(lw_read(lw_at(&result, 0, item)));
   }
 }
 
@@ -185,11 +185,13 @@ static void vote(const struct lw_moment *moment, struct lw_team team, bool all_k
 
 void lw_execute_vote(struct lw_moment *moment) {
   bool all_known = lw_covers(moment->machine, moment->operand[0].known, moment->active);
+  bool elects = moment->step->op == LW_OP_ELECT;
+  struct lw_answers answers = elects ? lw_recall(moment) : (struct lw_answers){0};
   unsigned count;
   const struct lw_team *teams = lw_teams(moment, &count);
   for (const struct lw_team *team = teams; team < teams + count; team++) {
-    if (moment->step->op == LW_OP_ELECT)
-      elect(moment, team);
+    if (elects)
+      elect(moment, &answers, *team);
     else
       vote(moment, *team, all_known);
   }
