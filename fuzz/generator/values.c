@@ -184,11 +184,11 @@ static struct lw_operand partner(struct lw_builder *b, struct lw_type type,
   return lw_draw_literal(b, type.scalar, recipe);
 }
 
-/* Exact arithmetic that cannot give -0. */
+/* Exact arithmetic that cannot give -0; under finite math, any zero sum can. */
 static struct lw_operand stir_float(struct lw_builder *b, struct lw_operand value) {
   struct lw_type type = lw_operand_type(b->c, value);
   uint64_t halves = lw_facts(b, value)->halves;
-  if (!halves || halves > lw_least_normal(type.scalar) / 2)
+  if (!halves || halves > lw_least_normal(type.scalar) / 2 || b->dialect->finite_math)
     return value;
   if (lw_chance(b->random, 30)) {
     struct lw_operand three = lw_literal(type.scalar, lw_real_bits(type.scalar, 3));
