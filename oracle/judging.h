@@ -12,8 +12,8 @@ struct lw_site {
   size_t count; /* lanes or cells */
 };
 
-/* The records of the next block, which are fetched a few lines at each step of this one. The machine
- * reads a few bytes of each record at a time, which no hardware foresees. */
+/* The records of the next block, which are fetched a few lines at each step of this one. The
+ * machine reads a few bytes of each record at a time, which no hardware foresees. */
 struct lw_lookahead {
   const char *next;
   const char *end;

@@ -15,7 +15,8 @@ enum { WINDOWS = 2048 };
 /* Loops run in whole chunks, so values and noise have room for this many more. */
 enum { CHUNK = 16 };
 
-/* A run of values being drawn. They and the noise are words of 64 bits if it is wide, else of 32. */
+/* A run of values being drawn. They and the noise are words of 64 bits if it is wide, else of 32.
+ */
 struct run {
   enum lw_scalar scalar;
   bool wide;
@@ -29,7 +30,7 @@ struct run {
 // NOLINTBEGIN(bugprone-macro-parentheses): an argument is a type
 #define EACH_WORD(run, type, expression)                                                           \
   for (size_t first = 0; first < (run).count; first += CHUNK) {                                    \
-    typedef type word __attribute__((may_alias, aligned(1)));                                                \
+    typedef type word __attribute__((may_alias, aligned(1)));                                      \
     _Pragma("omp simd") for (size_t k = 0; k < CHUNK; k++) {                                       \
       size_t i = first + k;                                                                        \
       word noise = ((const word *)(run).windows[0])[i] + ((const word *)(run).windows[1])[i];      \
@@ -139,11 +140,11 @@ LW_INLINE void draw_truths(struct run run) {
   for (size_t lane = 0; lane < run.count; lane += 64) {
     uint64_t truths = pattern(run, style, lane, pivot) ^ flip;
     size_t skipped = lane * (run.wide ? 8 : 4);
-    struct run part = {.wide = run.wide,
-                       .windows = {(const char *)run.windows[0] + skipped,
-                                   (const char *)run.windows[1] + skipped},
-                       .values = (char *)run.values + skipped,
-                       .count = LW_MIN(64, run.count - lane)};
+    struct run part = {
+        .wide = run.wide,
+        .windows = {(const char *)run.windows[0] + skipped, (const char *)run.windows[1] + skipped},
+        .values = (char *)run.values + skipped,
+        .count = LW_MIN(64, run.count - lane)};
     EACH_VALUE(part, (word)((uint32_t)(truths >> first) >> (uint32_t)k & 1) << (noise & last_bit));
   }
 }
@@ -336,6 +337,7 @@ LW_VECTORISED static void draw_trial(const struct lw_recipes *recipes,
         pack(values, run.count, bytes);
       values += run.count * bytes;
     }
+    memset(values, 0, LW_REGION_ALIGNMENT);
   }
 }
 

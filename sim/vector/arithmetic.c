@@ -91,8 +91,8 @@ LW_INLINE void compute_integers(const struct lw_moment *moment, bool wide, enum 
   }
 }
 
-/* No instruction set divides vectors of integers. With m = (2^32 - 1) / b, the high word of a * m is
- * the quotient or one less. */
+/* No instruction set divides vectors of integers. With m = (2^32 - 1) / b, the high word of a * m
+ * is the quotient or one less. */
 static void divide_words(const struct lw_moment *moment, bool remainder) {
   const struct lw_value dividend = moment->operand[0];
   const struct lw_value divisor = moment->operand[1];

@@ -126,8 +126,9 @@ struct lw_answers lw_recall(const struct lw_moment *moment) {
   if (!watcher->locate || !moment->followed)
     return (struct lw_answers){moment->result, 0};
   struct lw_records from;
-  struct lw_answers answers = {lw_scratch_value(moment->machine, LW_SCRATCH_ANSWERS, &moment->result),
-                               watcher->locate(watcher->context, moment, &from)};
+  struct lw_answers answers = {
+      lw_scratch_value(moment->machine, LW_SCRATCH_ANSWERS, &moment->result),
+      watcher->locate(watcher->context, moment, &from)};
   load_row(&from, &answers.value, 0);
   return answers;
 }

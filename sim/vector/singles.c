@@ -1,4 +1,5 @@
-/* The common cases of f32, in which no rounding and no dialect has a say. sim/reals.c does the rest. */
+/* The common cases of f32, in which no rounding and no dialect has a say. sim/reals.c does the
+ * rest. */
 #include "sim/real.h"
 #include "sim/vector/unit.h"
 
@@ -24,7 +25,8 @@ LW_INLINE lw_vector lowest_bit(lw_vector magnitude) {
 
 LW_INLINE lw_vector single(double value) { return lw_splat(lw_real_bits(LW_F32, value)); }
 
-/* The total with one more term. A term that spoils its trial counts as 0, since subnormals are slow. */
+/* The total with one more term. A term that spoils its trial counts as 0, since subnormals are
+ * slow. */
 LW_INLINE lw_vector add_single(enum lw_fn fn, struct exactness *exactness, lw_vector total,
                                lw_vector term) {
   lw_vector magnitude = lw_field(term, 0, 31);

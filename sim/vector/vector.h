@@ -17,9 +17,9 @@ typedef lw_native lw_unaligned __attribute__((aligned(1), may_alias));
 /* The vector whose part `p` is the expression. */
 #define LW_BY_PART(expression)                                                                     \
   __extension__({                                                                                  \
-    lw_vector made_;                                                                              \
+    lw_vector made_;                                                                               \
     LW_EACH_PART made_.part[p] = (lw_native)(expression);                                          \
-    made_;                                                                                        \
+    made_;                                                                                         \
   })
 
 LW_INLINE lw_vector lw_read(const void *from) {

@@ -1,0 +1,116 @@
+#!/bin/bash
+# Prints each figure of docs/speed.md beside its baseline, and says what it skips and why.
+# Usage: bench.sh BUILD [PART]...    The parts are simulator, scaling, judge, intel and campaign.
+# It needs only this folder, and lanewise, tests/bench/rates and tests/bench/floor under BUILD.
+# BENCH_DEVICE, BENCH_TIME, BENCH_JOBS and BENCH_FLOOR_KERNELS change the campaign, and
+# BENCH_KEEP names a folder to keep the databases in.
+set -euo pipefail
+export LC_ALL=C
+here=$(realpath "$(dirname "$0")")
+build=$(realpath "${1:?give the build folder}")
+shift
+scratch=$(mktemp -d)
+trap 'if [[ ${BENCH_KEEP-} ]]; then cp "$scratch"/*.db "$BENCH_KEEP"; fi; rm -rf "$scratch"' EXIT
+seed=2026
+core=$(taskset -cp $$ | sed 's/.*[ ,-]//')
+
+skip() { echo "skipped $1"; }
+
+# Prints an arithmetic expression in a format.
+say() { awk "BEGIN { printf \"$1\n\", $2 }"; }
+
+ask() { "$build/lanewise" query --db "$scratch/$1.db" --csv "$2" | tail -n +2 | tr -d '\r' | tr , ' '; }
+
+has_device() { "$build/lanewise" emit "$here/scatter.case" --device "$1" &>/dev/null; }
+
+# Runs the campaign NAME, a command that follows, and sets the figures that `describe` prints.
+measure() {
+  local name=$1 TIMEFORMAT='%U %S' user system
+  shift
+  { time "$@" --seed $seed --no-reduce --db "$scratch/$name.db" &>"$scratch/log"; } 2>"$scratch/time" ||
+    { cat "$scratch/log" && return 1; }
+  read -r user system <"$scratch/time"
+  cpu=$(say %.1f "$user + $system")
+  read -r attempts kernels results seconds steps lanes < <(ask "$name" \
+    'SELECT attempts, kernels, lane_results, seconds, steps, lanes FROM campaigns')
+}
+
+describe() {
+  ask "$1" 'SELECT device, driver FROM campaigns'
+  say '%d kernels in %.1f s, using %.1f s of CPU' "$kernels, $seconds, $cpu"
+  say 'the mean kernel: %.1f collective or memory steps, %.0f lanes' \
+    "$steps / $kernels, $lanes / $kernels"
+  ask "$1" "SELECT printf('%s %.1f%%', op, 100.0 * sum(steps) / (SELECT sum(steps) FROM coverage))
+    FROM coverage GROUP BY op ORDER BY sum(steps) DESC" | tr -d '"' | paste -sd, | sed 's/,/, /g' |
+    fold -sw 100
+}
+
+simulator() {
+  local own native pocl=/etc/OpenCL/vendors/pocl.icd
+  own=$("$build/tests/bench/rates" case "$here/scatter.case")
+  echo "lanewise, with all its checks: $own lane results a CPU second"
+  if ! "${CC:-cc}" -O2 -o "$scratch/scatter_rate" "$here/scatter_rate.c" -lOpenCL 2>/dev/null; then
+    skip "both baselines: scatter_rate.c needs a C compiler, and OpenCL's headers and loader"
+    return
+  fi
+  if native=$(OCL_ICD_VENDORS=$pocl POCL_MAX_PTHREAD_COUNT=1 "$scratch/scatter_rate" 65536); then
+    say "PoCL: $native, which is %.1f times as fast (target: at most 3)" "$native / $own"
+  else
+    skip "PoCL: $pocl gives no device"
+  fi
+  if command -v oclgrind >/dev/null; then
+    native=$(oclgrind --data-races "$scratch/scatter_rate" 64)
+    say "oclgrind --data-races: $native; lanewise is %.0f times as fast (target: at least 100)" \
+      "$own / $native"
+  else
+    skip 'oclgrind: it is not installed'
+  fi
+}
+
+scaling() { "$build/tests/bench/rates" scaling; }
+
+judge() { "$build/tests/bench/rates" generated 200; }
+
+# The conformance suite's figures are not from this run: docs/speed.md says where they are from.
+intel() {
+  if [[ -z ${OCL_ICD_VENDORS-} && ${LANEWISE_TEST_DRIVERS-} ]]; then
+    local -x OCL_ICD_VENDORS=$LANEWISE_TEST_DRIVERS/intel/etc/OpenCL/vendors
+  fi
+  if ! has_device opencl:intel; then
+    skip "Intel's CPU runtime: there is no device opencl:intel; set LANEWISE_TEST_DRIVERS"
+    return
+  fi
+  measure intel taskset -c "$core" "$build/lanewise" fuzz --device opencl:intel --jobs 1 --time 53s
+  describe intel
+  say "%.3g lane results a CPU second, %.0f times the conformance suite's (target: at least 100)" \
+    "$results / $cpu, $results / $cpu / (4480 * 2000 / 53)"
+  say "%.1f kernels a CPU second, against its %.1f (target: no fewer)" "$kernels / $cpu, 621 / 53"
+}
+
+campaign() {
+  local device=${BENCH_DEVICE:-cuda:0} jobs=${BENCH_JOBS:-$(nproc)} floor
+  if ! has_device "$device"; then
+    skip "the GPU's campaign: there is no device $device"
+    return
+  fi
+  measure campaign "$build/lanewise" fuzz --device "$device" --time "${BENCH_TIME:-3m}" \
+    ${BENCH_JOBS:+--jobs "$jobs"}
+  describe campaign
+  say '%.3g lane results a second (target: at least 2e9)' "$results / $seconds"
+  floor=$("$build/tests/bench/floor" "$build/lanewise" "$device" $seed "$attempts" \
+    "${BENCH_FLOOR_KERNELS:-$attempts}" "$jobs")
+  say "%.1f kernels a second, %.0f%% of the $floor of compiling alone (target: at least 60%%)" \
+    "$kernels / $seconds, 100 * $kernels / $seconds / $floor"
+  say "a kernel's share of $jobs cores: %.1f ms compiling, %.1f ms of other work, %.1f ms idle" \
+    "1e3 * $jobs / $floor, 1e3 * ($cpu / $kernels - $jobs / $floor), \
+     1e3 * ($jobs * $seconds - $cpu) / $kernels"
+}
+
+(($#)) || set -- simulator scaling judge intel campaign
+echo "$(sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo), $(nproc) cores"
+for part; do
+  case $part in
+  simulator | scaling | judge | intel | campaign) printf '\n== %s\n' "$part" && "$part" ;;
+  *) echo "there is no part '$part'" >&2 && exit 2 ;;
+  esac
+done
