@@ -35,7 +35,7 @@ struct lw_vk_features {
 /* clang-format off */
 #define PLACE(member) offsetof(struct lw_vk_features, member)
 #define NAME_OF(place, name) #name,
-#define PLACE_OF(place, name) PLACE(place.name),
+#define PLACE_OF(place, name) PLACE(place.name), /* NOLINT(bugprone-macro-parentheses) */
 const char *const lw_vk_feature_names[] = {LW_VK_FEATURES(NAME_OF)};
 static const size_t feature_places[] = {LW_VK_FEATURES(PLACE_OF)};
 

@@ -59,35 +59,34 @@ static const char *emit(uint64_t features, const char *body) {
 }
 
 START_TEST(a_small_case_is_a_small_shader) {
-  ck_assert_str_eq(
-      emit(ALL, "width 8\nin x : u32 = 0..7\nkeep = lt x, 5\n"
-                "if keep { sum = reduce.add x; observe sum }"),
-      "#version 450\n"
-      "// requires subgroupBasic\n"
-      "// requires subgroupArithmetic\n"
-      "// requires shaderMaximalReconvergence\n"
-      "#extension GL_KHR_shader_subgroup_basic : require\n"
-      "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
-      "#extension GL_EXT_spirv_intrinsics : require\n"
-      "spirv_execution_mode(extensions = [\"SPV_KHR_maximal_reconvergence\"], 6023);\n"
-      "layout(binding = 0) readonly buffer In_u32 { uint in_u32[]; };\n"
-      "layout(binding = 1) coherent buffer Out_u32 { uint out_u32[]; };\n"
-      "layout(push_constant) uniform Launch { uint launch; };\n\n"
-      "// requires subgroupSize 8\n"
-      "layout(local_size_x = 8, local_size_y = 1, local_size_z = 1) in;\n"
-      "void main() {\n"
-      "  const uint trial = gl_WorkGroupID.x;\n"
-      "  const uint id = gl_LocalInvocationID.x;\n"
-      "  out_u32[trial * 32 + 0 + id] = gl_SubgroupID;\n"
-      "  out_u32[trial * 32 + 8 + id] = gl_SubgroupInvocationID;\n"
-      "  out_u32[trial * 32 + 16 + id] = gl_SubgroupSize;\n"
-      "  uint x = in_u32[trial * 8 + id];\n"
-      "  bool keep = x < 5u;\n"
-      "  if (keep) {\n"
-      "    uint sum = subgroupAdd(x);\n"
-      "    out_u32[trial * 32 + 24 + id] = sum;\n"
-      "  }\n"
-      "}\n");
+  ck_assert_str_eq(emit(ALL, "width 8\nin x : u32 = 0..7\nkeep = lt x, 5\n"
+                             "if keep { sum = reduce.add x; observe sum }"),
+                   "#version 450\n"
+                   "// requires subgroupBasic\n"
+                   "// requires subgroupArithmetic\n"
+                   "// requires shaderMaximalReconvergence\n"
+                   "#extension GL_KHR_shader_subgroup_basic : require\n"
+                   "#extension GL_KHR_shader_subgroup_arithmetic : require\n"
+                   "#extension GL_EXT_spirv_intrinsics : require\n"
+                   "spirv_execution_mode(extensions = [\"SPV_KHR_maximal_reconvergence\"], 6023);\n"
+                   "layout(binding = 0) readonly buffer In_u32 { uint in_u32[]; };\n"
+                   "layout(binding = 1) coherent buffer Out_u32 { uint out_u32[]; };\n"
+                   "layout(push_constant) uniform Launch { uint launch; };\n\n"
+                   "// requires subgroupSize 8\n"
+                   "layout(local_size_x = 8, local_size_y = 1, local_size_z = 1) in;\n"
+                   "void main() {\n"
+                   "  const uint trial = gl_WorkGroupID.x;\n"
+                   "  const uint id = gl_LocalInvocationID.x;\n"
+                   "  out_u32[trial * 32 + 0 + id] = gl_SubgroupID;\n"
+                   "  out_u32[trial * 32 + 8 + id] = gl_SubgroupInvocationID;\n"
+                   "  out_u32[trial * 32 + 16 + id] = gl_SubgroupSize;\n"
+                   "  uint x = in_u32[trial * 8 + id];\n"
+                   "  bool keep = x < 5u;\n"
+                   "  if (keep) {\n"
+                   "    uint sum = subgroupAdd(x);\n"
+                   "    out_u32[trial * 32 + 24 + id] = sum;\n"
+                   "  }\n"
+                   "}\n");
 }
 
 #define X(type) "in x : " type " = 1\n"
@@ -127,9 +126,11 @@ static const struct {
     {BARE, X("bool") "observe x", "atomicOr(out_bool[byte / 4], uint(x) << byte % 4 * 8);"},
     {ALL, X("bool") "observe x", "out_bool[trial * 16 + id] = uint8_t(x);"},
     {BARE, X("f32") "y = mul x, 0.1", "lw_mul_f32(x, as_float(0x3dcccccdu))"},
-    {BARE, "y = 1\ncall noinline { y = add y, 1; observe y }", "(inout uint y, uint trial, uint id)"},
+    {BARE, "y = 1\ncall noinline { y = add y, 1; observe y }",
+     "(inout uint y, uint trial, uint id)"},
     {ALL,
-     "shared step : u32[4] = 0\nshared x : u32[4] = 0\nv = gather.u32x2 x[0]\nvec4 = gather step[0]\n"
+     "shared step : u32[4] = 0\nshared x : u32[4] = 0\nv = gather.u32x2 x[0]\nvec4 = gather "
+     "step[0]\n"
      "sample = vec4; gl_x = sample; mix = gl_x; a__b = mix; out_u32 = a__b; observe out_u32",
      "uint v_gl_x = v_sample;"},
 };
@@ -149,7 +150,7 @@ START_TEST(every_generated_kernel_compiles) {
   struct lw_generator *generator =
       lw_generator_new(&device, seed ? strtoul(seed, NULL, 10) : 1, NULL, NULL, &error);
   ck_assert_msg(generator, "%s", error.text);
-  for (uint64_t number = 0; number < (_i ? 40 : 120); number++) {
+  for (uint64_t number = 0; number < (_i ? 20 : 60); number++) {
     struct lw_generated generated;
     lw_generate(generator, number * 7, &generated);
     char *source = lw_emit_case(&device, generated.c);

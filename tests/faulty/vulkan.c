@@ -1,15 +1,16 @@
 /* A Vulkan driver that wraps the library named in VULKAN_DRIVER, and plants VULKAN_FAULT in it:
- *   scan     an inclusive sum of integers leaves out the lane's own term
- *   refuse   a shader that holds such a sum is refused
+ *   scan     an inclusive scan leaves out the lane's own term
+ *   refuse   a shader that holds such a scan is refused
  *   vote     the vote operations are not advertised, though they work
- *   sizes    subgroup sizes 4 to 16 are advertised, and the usual one is run whatever is required */
+ *   sizes    subgroup sizes 4 to 16 are advertised, and the usual one is run whatever is required
+ */
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <vulkan/vk_icd.h>
 
-enum { HEADER_WORDS = 5, OP_GROUP_ADD = 349, INCLUSIVE = 1, EXCLUSIVE = 2 };
+enum { HEADER_WORDS = 5, FIRST_FOLD = 349, LAST_FOLD = 364, INCLUSIVE = 1, EXCLUSIVE = 2 };
 
 static PFN_vkGetDeviceProcAddr real_find;
 static PFN_vkCreateShaderModule real_create;
@@ -20,7 +21,9 @@ static bool planted(const char *fault) {
   return wanted && strcmp(wanted, fault) == 0;
 }
 
-static void *real(const char *name) { return dlsym(dlopen(getenv("VULKAN_DRIVER"), RTLD_NOW), name); }
+static void *real(const char *name) {
+  return dlsym(dlopen(getenv("VULKAN_DRIVER"), RTLD_NOW), name);
+}
 
 static VkResult create_module(VkDevice device, const VkShaderModuleCreateInfo *info,
                               const VkAllocationCallbacks *allocator, VkShaderModule *module) {
@@ -28,7 +31,8 @@ static VkResult create_module(VkDevice device, const VkShaderModuleCreateInfo *i
   VkShaderModuleCreateInfo changed = *info;
   changed.pCode = memcpy(words, info->pCode, sizeof words);
   for (size_t at = HEADER_WORDS; at < info->codeSize / 4; at += words[at] >> 16) {
-    if ((words[at] & 0xffff) != OP_GROUP_ADD || words[at + 4] != INCLUSIVE)
+    uint16_t op = words[at];
+    if (op < FIRST_FOLD || op > LAST_FOLD || words[at + 4] != INCLUSIVE)
       continue;
     if (planted("refuse"))
       return VK_ERROR_UNKNOWN;
