@@ -10,7 +10,7 @@
 enum {
   OLDEST_ARCHITECTURE = 80, /* that Triton supports */
   USUAL_ARCHITECTURE = 90,
-  SHARED_BYTES = 16 << 10, /* padding can take twice as much again, and a layout as much more */
+  SHARED_BYTES = 16 << 10, /* padding may multiply it; a kernel that gets too big is skipped */
 };
 
 static void make_gluon(struct lw_device *device) {

@@ -10,6 +10,7 @@
 enum {
   LANE_BITS = 5,
   MOST_BITS = 20,       /* of the index of a padded array's cell */
+  VECTOR_CELLS = 16,    /* the most that one instruction moves */
   MOST_WARPS = 16,      /* leaves each thread 128 registers */
   CELLS_FOR_WARP = 256, /* beyond this, a tensor gets more warps */
 };
@@ -139,9 +140,11 @@ const char *lw_gluon_shared_layout(struct lw_gluon_writer *w, const unsigned *ro
   unsigned kind = bases.count ? below(&dice, 4) : 2;
   unsigned small = LW_BIT(below(&dice, 3));
   unsigned large = LW_BIT(below(&dice, 4));
+  /* Padding that breaks the alignment of a vector is legal, but unusual. */
+  unsigned padding = below(&dice, 8) ? VECTOR_CELLS : small;
   if (kind == 0)
     return lw_gluon_text(w, "gl.PaddedSharedLayout.with_identity_for([[%u, %u]], %s, %s)",
-                         4 * large, small, lw_gluon_list(w, room, rank), order);
+                         4 * large, padding, lw_gluon_list(w, room, rank), order);
   if (kind > 1)
     return lw_gluon_text(w, "gl.SwizzledSharedLayout(%u, %u, %u, %s)", small,
                          LW_BIT(below(&dice, 2)), large, order);
