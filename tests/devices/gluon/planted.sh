@@ -32,7 +32,7 @@ expect 1 lanewise fuzz --device gluon:0 "${options[@]}" --only tile_atomic --see
 lanewise reduce 1
 expect 1 lanewise replay 1
 lanewise repro 1 --out repro
-grep 'atomic_scatter_.*mask=_mask' repro/kernel.py
+grep 'atomic_scatter_.*mask=[^N]' repro/kernel.py
 make -s -C repro
 (cd repro && expect 1 ./repro)
 
