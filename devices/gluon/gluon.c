@@ -216,6 +216,10 @@ static enum lw_driver_status launch(void *opened, const struct lw_launch *wanted
     fputs("compiled, not run: that takes an NVIDIA GPU\n", log);
     return LW_DRIVER_TOO_BIG;
   }
+  if (wanted->kernel >= session->count) {
+    fputs("the source has no such kernel\n", log);
+    return LW_DRIVER_BROKEN;
+  }
   const struct kernel *kernel = &session->kernels[wanted->kernel];
   if (session->loaded != kernel) {
     session->loaded = NULL;

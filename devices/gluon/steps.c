@@ -246,20 +246,22 @@ static void open_block(struct lw_gluon_writer *w, size_t index, const char *cond
   w->blocks[++w->depth] = block;
 }
 
-/* Every loop runs to its bound, with the lanes that have finished masked off. */
+/* Every loop runs to its bound, with the lanes that have finished masked off. Python nests only
+ * 20 loops, which leaves room for all that can turn twice. */
 static void open_loop(struct lw_gluon_writer *w, size_t index) {
   const struct lw_step *step = &w->c->steps[index];
   unsigned bound = step->operand[1].bits;
-  const char *turn = lw_gluon_text(w, "_turn%zu", index);
+  const char *turn = bound > 1 ? lw_gluon_text(w, "_turn%zu", index) : "0";
   const char *counter = lw_gluon_name(w, step->result);
   lw_gluon_line(w, "_count%zu = %s", index, operand(w, step, 0));
-  lw_gluon_line(w, "for %s in range(%u):", turn, bound);
-  w->indent++;
+  if (bound > 1)
+    lw_gluon_line(w, "for %s in range(%u):", turn, bound);
+  w->indent += bound > 1;
   lw_gluon_line(w, "%s = %s", counter, lw_gluon_splat(w, turn, LW_U32));
   open_block(w, index, lw_gluon_text(w, "(%s < _count%zu)", counter, index));
   struct lw_gluon_block *block = &w->blocks[w->depth];
   block->turn = block->turn ? lw_gluon_text(w, "(%s * %u + %s)", block->turn, bound, turn) : turn;
-  block->loop = true;
+  block->loop = bound > 1;
 }
 
 static void write_control(struct lw_gluon_writer *w, size_t index) {
