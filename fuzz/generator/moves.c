@@ -165,7 +165,8 @@ static void add_broadcast(struct lw_builder *b, struct lw_step step) {
 
 static void add_shuffle(struct lw_builder *b, struct lw_step step) {
   unsigned reach = reach_of(b, &step) ? reach_of(b, &step) : b->expected_width;
-  bool stray = b->mix->with[LW_WITH_STRAY_LANES] && !is_quad(step.op) && lw_chance(b->random, 15);
+  bool stray = b->mix->with[LW_WITH_STRAY_LANES] && !is_quad(step.op) &&
+               !b->dialect->active_source && lw_chance(b->random, 15);
   unsigned limit = LW_MIN(reach, b->lanes + 1);
   if (stray)
     limit = (lw_chance(b->random, 50) ? reach : b->expected_width) * 2 + 2;
@@ -180,7 +181,17 @@ static void add_shuffle(struct lw_builder *b, struct lw_step step) {
   put_guarded(b, step, stray);
 }
 
+/* Where it is undefined to read a lane that is not active, no `select` afterwards helps. */
+static bool reads_safely(const struct lw_builder *b, struct lw_form form) {
+  if (!b->dialect->active_source || form.scope == LW_SCOPE_GROUP ||
+      form.op == LW_OP_BROADCAST_FIRST)
+    return true;
+  bool full = b->dialect->even_subgroups && b->width >= QUAD && b->lanes % b->width == 0;
+  return lw_whole_subgroup(b) && (full || form.op == LW_OP_BROADCAST);
+}
+
 void lw_add_move(struct lw_builder *b, struct lw_form form) {
+  lw_require(b, reads_safely(b, form));
   struct lw_step step = lw_step_of(form);
   struct lw_recipe recipe = lw_any_recipe(b, form.type.scalar);
   step.operand[0] = lw_data(b, form.type, recipe, LW_LIKELY);
