@@ -1,4 +1,5 @@
 /* `lanewise run`: one case file on devices, judged. */
+#include "cli/case_set.h"
 #include "cli/choose.h"
 #include "cli/database.h"
 #include "cli/side_by_side.h"
@@ -194,30 +195,77 @@ static int run_case(const struct options *options, const struct lw_device *devic
   return status;
 }
 
+/* Adds what a device made of a case as it was written, and gives the exit status for that. */
 static int run_on(const struct options *options, const struct lw_device *device,
-                  const struct lw_case *written) {
-  const char *path = options->input.path;
+                  const struct lw_case *written, struct json_object *facts) {
   struct lw_error error;
   struct lw_case *c = lw_observe_choices(written, lw_dialect_of(device), &error);
-  if (!c)
-    return lw_complain_about(LW_EXIT_USAGE, path, &error);
-  struct json_object *facts = json_object_new_object();
   put(facts, "device", lw_device_selector(device).text);
   put(facts, "name", device->name);
+  if (!c) {
+    put(facts, "verdict", "unsupported");
+    put(facts, "reason", error.text);
+    return LW_EXIT_ENVIRONMENT;
+  }
   int status = run_case(options, device, c, facts);
-  if (status == LW_EXIT_USAGE) {
-    lw_fail(&error, json_object_get_int(json_object_object_get(facts, "line")),
-            "the case is undefined on %s", text_of(facts, "device"));
-    lw_complain_about(status, path, &error);
-  }
-  if (options->json) {
-    lw_print_json(facts);
-  } else {
-    print_facts(path, facts);
-    json_object_put(facts);
-  }
   lw_case_free(c);
   return status;
+}
+
+static int run_file(struct options *options, const struct lw_case *c) {
+  const char *path = options->input.path;
+  const struct lw_fleet *fleet = options->input.choice.fleet;
+  struct lw_side_by_side sides = {0};
+  options->sides = fleet->count > 1 && !options->json ? &sides : NULL;
+  int status = LW_EXIT_DONE;
+  for (size_t i = 0; i < fleet->count; i++) {
+    struct json_object *facts = json_object_new_object();
+    int own = run_on(options, fleet->chosen[i], c, facts);
+    if (own == LW_EXIT_USAGE) {
+      struct lw_error error;
+      lw_fail(&error, json_object_get_int(json_object_object_get(facts, "line")),
+              "the case is undefined on %s", text_of(facts, "device"));
+      lw_complain_about(own, path, &error);
+    }
+    if (options->json)
+      lw_print_json(json_object_get(facts));
+    else
+      print_facts(path, facts);
+    json_object_put(facts);
+    if (own && (!status || own < status))
+      status = own;
+  }
+  lw_print_sides(&sides, path);
+  options->sides = NULL;
+  return status;
+}
+
+/* A set is written for many APIs, so a case that a device cannot take, or that its rules leave
+ * undefined, is passed over. */
+static int run_set(const struct options *options, const struct lw_case_set *set) {
+  const struct lw_fleet *fleet = options->input.choice.fleet;
+  size_t counts[LW_EXIT_ENVIRONMENT + 1] = {0};
+  bool broken = false;
+  for (size_t i = 0; i < set->count * fleet->count; i++) {
+    struct json_object *facts = json_object_new_object();
+    put(facts, "case", set->paths[i / fleet->count]);
+    counts[run_on(options, fleet->chosen[i % fleet->count], set->cases[i / fleet->count], facts)]++;
+    broken |= strcmp(text_of(facts, "verdict"), "failed") == 0;
+    if (options->json) {
+      lw_print_json(facts);
+      continue;
+    }
+    printf("%-12s %-10s ", text_of(facts, "verdict"), text_of(facts, "device"));
+    lw_print_plain(stdout, text_of(facts, "case"), false);
+    putchar('\n');
+    json_object_put(facts);
+  }
+  if (!options->json)
+    printf("%zu fail, %zu pass, %zu were not run\n", counts[LW_EXIT_WRONG], counts[LW_EXIT_DONE],
+           counts[LW_EXIT_USAGE] + counts[LW_EXIT_ENVIRONMENT]);
+  if (counts[LW_EXIT_WRONG])
+    return LW_EXIT_WRONG;
+  return counts[LW_EXIT_DONE] && !broken ? LW_EXIT_DONE : LW_EXIT_ENVIRONMENT;
 }
 
 int lw_command_run(int argc, char **argv) {
@@ -228,27 +276,22 @@ int lw_command_run(int argc, char **argv) {
       .parser = parse,
       .args_doc = "CASE",
       .doc = "Runs a case file on devices and judges what comes back. Several devices are shown "
-             "side by side with the reference.\v"
+             "side by side with the reference. If CASE is a folder, each of its .lw files gets one "
+             "line.\v"
              "The status is 1 if any device is wrong, crashes, hangs or refuses the kernel; else 2 "
-             "if the case is undefined, or 3 if a device cannot run it.",
+             "if the case is undefined, or 3 if a device cannot run it. In a folder, such cases "
+             "are passed over.",
       .children = lw_choice_children};
   struct options options = {.trials = 1};
   options.json = lw_parse_options(&own, LW_WITHOUT_DATABASE, argc, argv, &options).json;
   struct lw_choice *choice = &options.input.choice;
-  struct lw_case *c = lw_read_case(options.input.path);
-  int status = c ? lw_choose_devices(choice) : LW_EXIT_USAGE;
+  struct lw_case_set set;
+  int status = lw_read_cases(options.input.path, &set) ? lw_choose_devices(choice) : LW_EXIT_USAGE;
   if (!status)
     status = lw_check_build_options(choice);
-  size_t count = status ? 0 : choice->fleet->count;
-  struct lw_side_by_side sides = {0};
-  options.sides = count > 1 && !options.json ? &sides : NULL;
-  for (size_t i = 0; i < count; i++) {
-    int own_status = run_on(&options, choice->fleet->chosen[i], c);
-    if (own_status && (!status || own_status < status))
-      status = own_status;
-  }
-  lw_print_sides(&sides, options.input.path);
-  lw_case_free(c);
+  if (!status)
+    status = set.is_folder ? run_set(&options, &set) : run_file(&options, *set.cases);
+  lw_case_set_free(&set);
   lw_choice_free(choice);
   return status;
 }

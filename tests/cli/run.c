@@ -62,6 +62,22 @@ START_TEST(run_shows_several_devices_side_by_side) {
 }
 END_TEST
 
+START_TEST(a_folder_is_a_regression_set) {
+  write_sum();
+  write_file("wide.lw", "lanewise 1\ngroup 4\nwidth 128\nobserve lane_id\n");
+  assert_status(shell("mkdir set; mv *.lw set; touch set/notes.txt"), 0);
+  const struct ran *ran = shell("lanewise run set --device opencl");
+  assert_status(ran, 0);
+  assert_contains(ran->out, "0 fail, 1 pass, 1 were not run");
+  ran = shell(
+      "cp $srcdir/tests/findings/intel-group-all.lw set; lanewise run set --device opencl --json");
+  assert_status(ran, 1);
+  assert_contains(ran->out, "{\"case\":\"set/intel-group-all.lw\",");
+  assert_status(shell("echo nonsense >set/z.lw; lanewise run set --device opencl"), 2);
+  assert_status(shell("mkdir empty; lanewise run empty --device opencl"), 2);
+}
+END_TEST
+
 START_TEST(an_undefined_case_never_reaches_the_device) {
   write_file("wild.lw", "lanewise 1\ngroup 4\nshared tile : u32[2] = 0\n"
                         "scatter tile[local_id], 1\nbarrier\nobserve tile\n");
@@ -99,6 +115,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, emit_prints_the_kernel);
   tcase_add_test(tests, run_shows_a_wrong_result_with_its_line_lanes_and_rule);
   tcase_add_test(tests, run_shows_several_devices_side_by_side);
+  tcase_add_test(tests, a_folder_is_a_regression_set);
   tcase_add_test(tests, an_undefined_case_never_reaches_the_device);
   tcase_add_test(tests, run_tells_a_crash_from_a_missing_device_and_a_bad_option);
   return suite;

@@ -68,7 +68,8 @@ START_TEST(like_lanes_share_a_row) {
 }
 
 START_TEST(the_cases_of_known_findings_are_defined) {
-  assert_status(shell("for file in \"$srcdir\"/tests/findings/*.lw; do lanewise sim \"$file\" "
+  assert_status(shell("for file in \"$srcdir\"/tests/findings/*.lw "
+                      "\"$srcdir\"/tests/findings/*/*.lw; do lanewise sim \"$file\" "
                       ">/dev/null || exit; done"),
                 0);
 }

@@ -1,0 +1,94 @@
+/* A campaign leans toward what its past lacks and away from frequent bugs, and keeps to that. */
+#include "fuzz/steer.h"
+#include "fuzz/coverage.h"
+#include "fuzz/generate.h"
+#include "fuzz/plan.h"
+#include "tests/reports/sample.h"
+#include "tests/support/mock_devices.h"
+
+static struct lw_device device;
+static struct lw_steering steering;
+
+/* A thousand steps of every form but `rotate`; `shuffle` of u32 fails often, and of u64 once. */
+static struct lw_store *write_past(void) {
+  device = mock_device(MOCK_FULL_OPENCL);
+  strcpy(device.family, "acme");
+  struct lw_store *store = open_store("past.db");
+  int64_t campaign = add_campaign(store, "1.0");
+  size_t count;
+  struct lw_support *forms = lw_list_support(&device, &count);
+  struct lw_covered *covered = lw_alloc(count, sizeof *covered);
+  for (size_t i = 0; i < count; i++)
+    covered[i] = (struct lw_covered){forms[i].op, forms[i].fn, forms[i].scope, forms[i].type,
+                                     .count = forms[i].op == LW_OP_ROTATE ? 1 : 1000};
+  struct lw_progress progress = {.covered = covered, .covered_count = count};
+  assert_stored(store, lw_store_commit(store, campaign, &progress));
+  free(covered);
+  free(forms);
+  for (int i = 0; i < 20; i++)
+    add_hit(store, campaign, "shuffle", "u32");
+  add_hit(store, campaign, "shuffle", "u64");
+  return store;
+}
+
+static unsigned count_steps(const struct lw_steering *applied, enum lw_op op,
+                            enum lw_scalar scalar) {
+  struct lw_error error;
+  struct lw_generator *generator = lw_generator_new(&device, 1, NULL, NULL, &error);
+  lw_generator_steer(generator, applied);
+  unsigned count = 0;
+  for (uint64_t number = 0; number < 1000; number++) {
+    struct lw_generated generated;
+    lw_generate(generator, number, &generated);
+    const struct lw_case *c = generated.c;
+    for (size_t i = 0; i < c->step_count; i++)
+      count += c->steps[i].op == op && c->steps[i].type.scalar == scalar;
+    lw_generated_free(&generated);
+  }
+  lw_generator_free(generator);
+  return count;
+}
+
+START_TEST(the_past_changes_the_odds) {
+  static const struct lw_steering none;
+  struct lw_store *store = write_past();
+  assert_stored(store, lw_steer(&steering, store, &device, 8));
+  lw_store_close(store);
+  ck_assert_int_eq(steering.lean[LW_OP_ROTATE][0][LW_U32], LW_MORE_OFTEN);
+  ck_assert_int_eq(steering.lean[LW_OP_SHUFFLE][0][LW_U32], LW_LESS_OFTEN);
+  ck_assert_int_eq(steering.lean[LW_OP_SHUFFLE][0][LW_U64], LW_AS_USUAL);
+  ck_assert_uint_gt(count_steps(&steering, LW_OP_ROTATE, LW_U32),
+                    2 * count_steps(&none, LW_OP_ROTATE, LW_U32));
+  ck_assert_uint_lt(count_steps(&steering, LW_OP_SHUFFLE, LW_U32),
+                    count_steps(&none, LW_OP_SHUFFLE, LW_U32));
+}
+END_TEST
+
+START_TEST(a_seed_keeps_its_first_steering_and_other_families_have_none) {
+  static const struct lw_steering none;
+  static struct lw_plan plan;
+  struct lw_store *store = write_past();
+  plan.steering.lean[LW_OP_REDUCE][LW_FN_MIN][LW_F16] = LW_LESS_OFTEN;
+  plan.steering.lean[LW_OP_ELECT][0][LW_BOOL] = LW_MORE_OFTEN;
+  struct lw_campaign_row row = {
+      .device = acme("Acme GPU", "2.0"), .seed = 9, .profile = lw_plan_profile(&plan)};
+  assert_contains(row.profile, "\"more\":[\"elect bool\"],\"less\":[\"reduce.min f16\"]");
+  assert_stored(store,
+                lw_store_add_campaign(store, &row) && lw_steer(&steering, store, &device, 9));
+  ck_assert_mem_eq(&steering, &plan.steering, sizeof steering);
+
+  strcpy(device.family, "other");
+  assert_stored(store, lw_steer(&steering, store, &device, 9));
+  ck_assert_mem_eq(&steering, &none, sizeof steering);
+  free(row.profile);
+  lw_store_close(store);
+}
+END_TEST
+
+Suite *test_suite(void) {
+  TCase *tests;
+  Suite *suite = new_suite("steer", 120, &tests);
+  tcase_add_test(tests, the_past_changes_the_odds);
+  tcase_add_test(tests, a_seed_keeps_its_first_steering_and_other_families_have_none);
+  return suite;
+}
