@@ -32,6 +32,7 @@ struct lw_search {
   bool given_out;  /* the worker has */
   uint64_t *tried; /* hashes of the candidates that have been run */
   size_t tried_count;
+  unsigned pinned; /* conditions that may no longer be lost */
 
   /* Of the best case. */
   struct cost cost;
@@ -125,7 +126,9 @@ static bool improves(const struct lw_round *round, const struct lw_case *c, unsi
                      struct cost *cost) {
   unsigned conditions = conditions_at(round->device, c, width);
   *cost = cost_of(round, c, conditions);
-  return !(conditions & risky & ~round->search->conditions) && cheaper(*cost, round->search->cost);
+  unsigned lost = round->search->pinned & ~conditions & ~LW_BIT(LW_IF_DIVERGENT);
+  return !(conditions & risky & ~round->search->conditions) && !lost &&
+         cheaper(*cost, round->search->cost);
 }
 
 /* Makes a candidate that has run the round's winner, if it beats `least`. */
@@ -137,8 +140,10 @@ static bool consider(const struct lw_round *round, const struct lw_attempt *atte
   if (!lw_fails_like(attempt, &best->symptom, &symptom))
     return false;
   /* A refusal in the same words is the same fault, whichever step the blame now falls on. */
-  if (symptom.kind != LW_KIND_COMPILE &&
-      (lw_step_conditions(attempt->c, &symptom) & risky & ~round->search->conditions))
+  unsigned of_step = lw_step_conditions(attempt->c, &symptom);
+  if (symptom.kind != LW_KIND_COMPILE && (of_step & risky & ~round->search->conditions))
+    return false;
+  if (round->search->pinned & LW_BIT(LW_IF_DIVERGENT) & ~of_step)
     return false;
   struct lw_specimen specimen;
   lw_make_specimen(&specimen, round->device, lw_case_copy(attempt->c), &symptom);
@@ -250,21 +255,38 @@ bool lw_reduce_to_step(struct lw_worker *worker, struct lw_specimen *specimen, s
   return helped;
 }
 
+/* Other types and values may meet another fault of the same built-in, which needs less. So what a
+ * lone built-in cannot do without on its own values stays, whatever happens to those. */
+static void pin_conditions(struct lw_search *search, struct lw_specimen *specimen) {
+  enum { LONE = 3 }; /* steps: an `if`, the report of who entered it, and the built-in */
+  const struct lw_device *device = lw_worker_device(search->worker);
+  const unsigned pinnable = risky & ~LW_BIT(LW_IF_ONE_LANE);
+  if (search->pinned || !lw_is_judged(specimen->symptom.kind) ||
+      !lw_is_built_in(specimen->symptom.op) ||
+      specimen->symptom.blamed == specimen->c->step_count || lw_working_steps(specimen->c) > LONE ||
+      !(lw_specimen_conditions(device, specimen) & pinnable))
+    return;
+  exhaust(search, specimen, lw_redeal_lanes, false);
+  exhaust(search, specimen, lw_shrink_lanes, true);
+  search->pinned = lw_specimen_conditions(device, specimen) & pinnable;
+}
+
 bool lw_reduce(struct lw_worker *worker, struct lw_specimen *specimen, size_t trials) {
-  /* Changes to data alone need no compiling, unless they are batched. */
-  static const struct {
-    lw_pass *pass;
-    bool batched;
-  } passes[] = {{lw_isolate_step, true},   {lw_slice_steps, true},    {lw_shrink_launch, true},
-                {lw_delete_steps, true},   {lw_unwrap_blocks, true},  {lw_simplify_steps, true},
-                {lw_swap_operation, true}, {lw_simplify_types, true}, {lw_flatten_values, false},
-                {lw_shrink_lanes, true},   {lw_shrink_arrays, true},  {lw_fold_inputs, true}};
+  static lw_pass *const of_steps[] = {lw_isolate_step,  lw_slice_steps,   lw_shrink_launch,
+                                      lw_delete_steps,  lw_unwrap_blocks, lw_simplify_steps,
+                                      lw_swap_operation};
+  static lw_pass *const of_data[] = {lw_simplify_types, lw_flatten_values, lw_shrink_lanes,
+                                     lw_shrink_arrays, lw_fold_inputs};
   struct lw_search search = {.worker = worker, .trials = trials};
   size_t before;
   do {
     before = specimen->c->step_count;
-    for (size_t i = 0; i < LW_COUNT(passes); i++)
-      exhaust(&search, specimen, passes[i].pass, passes[i].batched);
+    for (size_t i = 0; i < LW_COUNT(of_steps); i++)
+      exhaust(&search, specimen, of_steps[i], true);
+    pin_conditions(&search, specimen);
+    /* Changes to values alone need no compiling, unless they are batched. */
+    for (size_t i = 0; i < LW_COUNT(of_data); i++)
+      exhaust(&search, specimen, of_data[i], of_data[i] != lw_flatten_values);
   } while (specimen->c->step_count < before && lw_working_steps(specimen->c) > 1);
   bool finished = !search.given_out && !lw_worker_expired(worker);
   if (lw_is_judged(specimen->symptom.kind))

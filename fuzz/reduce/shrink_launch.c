@@ -1,6 +1,7 @@
 /* The passes that shrink what is launched: groups, launches, lanes, width and arrays. */
 #include "fuzz/reduce/passes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void lw_shrink_launch(const struct lw_round *round) {
@@ -14,6 +15,33 @@ void lw_shrink_launch(const struct lw_round *round) {
   struct lw_case *c = lw_case_copy(old);
   c->optimise = LW_OPTIMISE_DEFAULT;
   lw_offer(round, c);
+}
+
+/* Offers the step blamed in one plain row, with the operands of the lanes that ran it dealt out
+ * anew. A fault that lies in those values may pass by luck in any one arrangement. */
+void lw_redeal_lanes(const struct lw_round *round) {
+  enum { DEALS = 16 };
+  const struct lw_specimen *best = round->best;
+  const struct lw_mapping *mapping = &best->mapping;
+  const bool *ran =
+      lw_lanes_that_ran(best, best->symptom.blamed) + (size_t)best->symptom.group * mapping->lanes;
+  bool whole = best->c->steps[best->symptom.blamed].scope != LW_SCOPE_SUBGROUP;
+  unsigned pool[LW_MAX_LANES], from[LW_MAX_WIDTH], count = 0, seed = 1;
+  for (unsigned item = 0; item < mapping->lanes; item++)
+    if (ran[item] && (whole || mapping->subgroup[item] == mapping->subgroup[best->symptom.item]))
+      pool[count++] = item;
+  struct lw_case *alone = count ? lw_isolated(best, false) : NULL;
+  struct lw_case *single = alone ? lw_one_group(alone, best->symptom.group) : NULL;
+  unsigned usual = lw_dialect_of(round->device)->width;
+  for (unsigned deal = 0; single && deal < DEALS; deal++) {
+    for (unsigned item = 0; item < usual; item++)
+      from[item] = pool[rand_r(&seed) % count];
+    struct lw_case *c = lw_reshaped(single, (unsigned[]){usual, 1, 1}, from, usual);
+    c->width = 0;
+    lw_offer(round, c);
+  }
+  lw_case_free(single);
+  lw_case_free(alone);
 }
 
 /* Offers the corner of the group that has this shape. */

@@ -52,6 +52,13 @@ START_TEST(two_causes_in_one_operation_stay_two) {
 }
 END_TEST
 
+START_TEST(plainer_values_do_not_lead_to_another_fault) {
+  use_faulty_driver(INTEL_CPU, "ballot-second-word ballot-low-bit");
+  long id = store_failure("width 64\ngroup 64\nin x : u32 = 1\ny = ballot x\nobserve y\n");
+  ck_assert_str_eq(reduced_form(id)->cause, "ballot +wide");
+}
+END_TEST
+
 START_TEST(one_cause_is_one_bug_on_any_type_and_driver_version) {
   use_faulty_driver(INTEL_CPU, "shuffle-down-far");
   const char *form = "group %u\nin x : %s = 1..7 ...\ny = shuffle_down x, 5\nobserve y\n";
@@ -205,6 +212,7 @@ Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("reduce", 300, &tests);
   tcase_add_test(tests, two_causes_in_one_operation_stay_two);
+  tcase_add_test(tests, plainer_values_do_not_lead_to_another_fault);
   tcase_add_test(tests, one_cause_is_one_bug_on_any_type_and_driver_version);
   tcase_add_test(tests, any_control_flow_becomes_one_mask);
   tcase_add_loop_test(tests, crashes_and_refusals_shrink, 0, LW_COUNT(stoppers));

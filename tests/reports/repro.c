@@ -74,6 +74,7 @@ START_TEST(a_missing_feature_is_not_the_fault) {
   long id = store_failure("group 4\nin x : u32 = 1..4\ny = reduce.mul x\nobserve y\n");
   assert_status(shell("lanewise repro %ld --out out && make -sC out && cd out && ./repro", id), 1);
   assert_status(shell("cd out && OPENCL_FAULTS= ./repro"), 0);
+  assert_status(shell("cd out && OPENCL_FAULTS= BUILD_OPTIONS=-cl-std=CL9.9 ./repro"), 2);
   assert_status(shell("cd out && sed -i s/REFUSAL/CRASH/ data.c && make -s && ./repro"), 2);
   use_driver(POCL_7);
   const struct ran *ran = shell("cd out && sed -i s/CRASH/REFUSAL/ data.c && make -s && ./repro");
