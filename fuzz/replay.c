@@ -33,14 +33,16 @@ static enum lw_answer cannot_tell(struct lw_error *error, const char *what, cons
   return LW_CANNOT_TELL;
 }
 
-static enum lw_answer answer_of(const struct lw_mismatch *mismatch,
+static enum lw_answer answer_of(const struct lw_device *device, const struct lw_mismatch *mismatch,
                                 const struct lw_attempt *attempt, struct lw_error *error) {
   struct lw_symptom symptom;
   bool uneven = lw_is_uneven(mismatch);
   bool failed = lw_find_symptom(attempt, uneven ? LW_EVENNESS : LW_RESULTS, &symptom);
   if (failed && symptom.kind == mismatch->kind)
     return LW_REPRODUCED;
-  if (attempt->outcome == LW_OUTCOME_SKIPPED)
+  bool compiles_now = device->compile_only && mismatch->while_compiling &&
+                      !attempt->while_compiling && lw_device_accepts(device, attempt->c, error);
+  if (attempt->outcome == LW_OUTCOME_SKIPPED && !compiles_now)
     return cannot_tell(error, "the device cannot take it", attempt->log);
   if (mismatch->while_compiling && !attempt->while_compiling)
     return LW_GONE;
@@ -64,7 +66,7 @@ static enum lw_answer run_again(struct lw_worker *worker, const struct lw_mismat
     if (row->runs == lw_runs_needed(mismatch))
       break;
     bool ran = lw_attempt_all(worker, attempt, 1, error);
-    answer = ran ? answer_of(mismatch, attempt, error) : LW_NO_ANSWER;
+    answer = ran ? answer_of(lw_worker_device(worker), mismatch, attempt, error) : LW_NO_ANSWER;
     lw_attempt_free(attempt);
     row->runs += ran;
     row->failures += answer == LW_REPRODUCED;

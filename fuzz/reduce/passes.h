@@ -3,6 +3,7 @@
 #define LW_REDUCE_PASSES_H
 
 #include "fuzz/reduce/edit.h"
+#include "sim/instrument.h"
 
 struct lw_round {
   const struct lw_device *device;
@@ -18,6 +19,12 @@ void lw_offer(const struct lw_round *round, struct lw_case *candidate);
 bool lw_round_is_over(const struct lw_round *round);
 
 typedef void lw_pass(const struct lw_round *round);
+
+/* Whether a step is a collective of a literal, other than the report of who ran together. */
+static inline bool lw_works_on_literal(const struct lw_case *c, size_t index) {
+  const struct lw_step *step = &c->steps[index];
+  return lw_is_collective(step->op) && step->operand[0].literal && !lw_reports_split(c, index);
+}
 
 /* shrink_steps.c */
 lw_pass lw_isolate_step, lw_slice_steps, lw_delete_steps, lw_unwrap_blocks, lw_simplify_steps,

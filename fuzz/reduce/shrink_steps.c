@@ -209,6 +209,19 @@ static void offer_step(const struct lw_round *round, size_t index, struct lw_ste
   lw_offer(round, c);
 }
 
+/* A collective of a literal may be folded away, and its neighbours cannot be given other values. */
+static void offer_input(const struct lw_round *round, size_t index) {
+  struct lw_case *c = lw_case_copy(round->best->c);
+  struct lw_operand *operand = &c->steps[index].operand[0];
+  struct lw_variable input = {"x", LW_INPUT, .type = lw_scalar_type(operand->scalar)};
+  input.data_count = lw_data_count(c, &input);
+  input.data = lw_alloc(input.data_count, sizeof *input.data);
+  for (size_t i = 0; i < input.data_count; i++)
+    input.data[i] = operand->bits;
+  *operand = lw_use(lw_add_variable(c, input));
+  lw_offer(round, c);
+}
+
 void lw_simplify_steps(const struct lw_round *round) {
   const struct lw_case *c = round->best->c;
   for (size_t i = 0; i < c->step_count; i++) {
@@ -220,5 +233,7 @@ void lw_simplify_steps(const struct lw_round *round) {
     plainer[4].alignment = 0;
     for (size_t k = 0; k < LW_COUNT(plainer); k++)
       offer_step(round, i, plainer[k]);
+    if (lw_works_on_literal(c, i))
+      offer_input(round, i);
   }
 }

@@ -5,12 +5,13 @@
 
 #include <stdlib.h>
 
-/* On bools, `and`, `or` and `xor` are the logical functions, which take a plainer type. */
-static void offer_logical(const struct lw_round *round, size_t index) {
+/* Offers a step that only asks whether its operand is zero on the u32 values 0 and 1. On bools,
+ * `and`, `or` and `xor` are the logical functions. */
+static void offer_truth_values(const struct lw_round *round, size_t index) {
   static const enum lw_fn logical[LW_FNS] = {[LW_FN_AND] = LW_FN_LOGICAL_AND,
                                              [LW_FN_OR] = LW_FN_LOGICAL_OR,
                                              [LW_FN_XOR] = LW_FN_LOGICAL_XOR};
-  struct lw_case *c = lw_case_copy(round->best->c);
+  struct lw_case *c = lw_retyped(round->best->c, index, lw_scalar_type(LW_BOOL), 0);
   enum lw_fn *fn = &c->steps[index].fn;
   *fn = logical[*fn] ? logical[*fn] : *fn;
   lw_offer(round, lw_retyped(c, index, lw_scalar_type(LW_U32), 0));
@@ -21,8 +22,11 @@ void lw_simplify_types(const struct lw_round *round) {
   const struct lw_case *c = round->best->c;
   for (size_t i = 0; i < c->step_count && !lw_round_is_over(round); i++) {
     struct lw_type type = c->steps[i].type;
-    if (lw_is_collective(c->steps[i].op) && type.scalar == LW_BOOL && !lw_reports_split(c, i))
-      offer_logical(round, i);
+    bool folds_truth = lw_ops[c->steps[i].op].family == LW_FAMILY_FOLD &&
+                       c->variables[c->steps[i].result].type.scalar == LW_BOOL;
+    if (lw_is_collective(c->steps[i].op) && (folds_truth || type.scalar == LW_BOOL) &&
+        !lw_reports_split(c, i))
+      offer_truth_values(round, i);
     if (!lw_is_tested(c->steps[i].op) || !lw_type_in(type, LW_NUMBERS | LW_VECTORS))
       continue;
     if (type.length > 1) {
