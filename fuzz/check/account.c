@@ -35,8 +35,12 @@ static void tell_widths(FILE *to, const struct lw_sweep *sweep, struct lw_patter
 /* The usual width comes first. */
 static char *sum_up(const struct lw_sweep *sweep) {
   struct lw_pattern patterns[LW_MAX_WIDTHS];
-  for (size_t i = 0; i < sweep->row_count; i++)
+  bool stopped = false;
+  for (size_t i = 0; i < sweep->row_count; i++) {
+    struct lw_sizes untried = lw_sizes_with(&sweep->rows[i], LW_FATE_UNTRIED, LW_FATE_UNTRIED);
     patterns[i] = pattern_of(&sweep->rows[i]);
+    stopped |= lw_count_sizes(&untried) > 0;
+  }
   char *text;
   size_t size;
   FILE *to = lw_open_text(&text, &size);
@@ -48,33 +52,40 @@ static char *sum_up(const struct lw_sweep *sweep) {
       tell_widths(to, sweep, patterns, i);
     }
   }
+  fputs(stopped ? ", as far as the sweep went" : "", to);
   fclose(to);
   return text;
 }
 
+/* The set of causes that a failing row's pattern points to. */
+static unsigned signs_of(const struct lw_row *row, const struct lw_pattern *pattern) {
+  return (pattern->class == LW_SHORT_LAST) | (pattern->class == LW_NO_POWER_OF_TWO) << 1 |
+         (row->width && pattern->first == row->width * row->width + 1) << 2;
+}
+
 static void blame_settings(const struct lw_sweep *sweep, struct lw_causes *causes) {
-  unsigned failing = 0, short_last = 0, no_power = 0, two_levels = 0;
+  static const char *const texts[] = {
+      "fails only with a short last subgroup, so it assumes that the last subgroup is full.",
+      "assumes that the group's size is a power of two. If that is meant, give --group pow2.",
+      "fails once there are more subgroups than one of them has lanes."};
+  unsigned everywhere = ~0U, at_usual = 0;
   bool usual_passes = false;
   for (const struct lw_row *row = sweep->rows; row < sweep->rows + sweep->row_count; row++) {
     struct lw_pattern pattern = pattern_of(row);
     struct lw_sizes tried = lw_sizes_tried(row);
-    usual_passes |= row->width == USUAL_WIDTH && !pattern.first && lw_count_sizes(&tried);
-    failing += pattern.first != 0;
-    short_last += pattern.first && pattern.class == LW_SHORT_LAST;
-    no_power += pattern.first && pattern.class == LW_NO_POWER_OF_TWO;
-    two_levels += pattern.first == row->width * row->width + 1;
+    if (pattern.first)
+      everywhere &= signs_of(row, &pattern);
+    if (row->width == USUAL_WIDTH) {
+      at_usual = signs_of(row, &pattern);
+      usual_passes = !pattern.first && lw_count_sizes(&tried);
+    }
   }
-  if (short_last == failing)
-    lw_add_cause(causes, "It fails only with a short last subgroup, so it assumes that the last "
-                         "subgroup is full.");
-  if (no_power == failing)
-    lw_add_cause(causes, "It assumes that the group's size is a power of two. If that is meant, "
-                         "give --group pow2.");
-  if (two_levels == failing && sweep->rows->width)
-    lw_add_cause(causes, "It fails once there are more subgroups than one of them has lanes.");
+  for (size_t i = 0; i < LW_COUNT(texts); i++)
+    if ((everywhere | at_usual) & LW_BIT(i))
+      lw_add_cause(causes, "%s %s", everywhere & LW_BIT(i) ? "It" : "At width 32 it", texts[i]);
   if (usual_passes)
-    lw_add_cause(causes, "It fails only at widths other than 32, so it assumes 32 lanes. "
-                         "If that is meant, give --width 32.");
+    lw_add_cause(causes, "It fails only at widths other than 32, so it assumes 32 lanes. If that "
+                         "is meant, give --width 32.");
 }
 
 static char *word_difference(const struct lw_batch *batch, bool *lanes) {

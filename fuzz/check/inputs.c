@@ -28,8 +28,10 @@ static void follow_recipe(struct row *row, struct lw_recipe recipe) {
   recipes->key = lw_draw(&row->random);
   recipes->count = 1;
   recipes->ingredients[0] = (struct lw_ingredient){.run = row->region.count, .recipe = recipe};
+  struct lw_region alone = {.count = row->region.count, .scalar = row->region.scalar};
   lw_draw_inputs(&(struct lw_generated){.recipes = recipes},
-                 &(struct lw_layout){.input = &row->region}, row->record, 1);
+                 &(struct lw_layout){.in_stride = lw_region_bytes(alone), .input = &alone},
+                 (char *)row->record + row->region.offset, 1);
   free(recipes);
 }
 

@@ -12,7 +12,7 @@
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare
 #define EACH_SIZE(size) for (unsigned size = 1; (size) <= LW_MAX_LANES; (size)++)
 
-enum { ALL_UP_TO = 36 };
+enum { ALL_UP_TO = 36, MOST_RUNS = 2 };
 
 static bool is_power_of_two(unsigned size) { return (size & (size - 1)) == 0; }
 
@@ -181,6 +181,25 @@ static void word_range(FILE *to, struct fit fit, enum lw_size_class class,
     fprintf(to, " of up to %u", fit.last);
 }
 
+/* Names the runs of failures among the sizes tried, as in "1 to 16 and 1024", if they are few. */
+static bool word_runs(FILE *to, const struct lw_sizes *tried, const struct lw_sizes *failing) {
+  unsigned first[MOST_RUNS + 1], last[MOST_RUNS + 1], count = 0;
+  bool running = false;
+  for (unsigned size = 1; size <= LW_MAX_LANES && count <= MOST_RUNS; size++) {
+    if (failing->has[size] && !running)
+      first[count++] = size;
+    if (failing->has[size])
+      last[count - 1] = size;
+    running = tried->has[size] ? failing->has[size] : running;
+  }
+  for (unsigned i = 0; i < count && count <= MOST_RUNS; i++) {
+    fprintf(to, "%s%u", i ? " and " : "groups of ", first[i]);
+    if (last[i] > first[i])
+      fprintf(to, " to %u", last[i]);
+  }
+  return count <= MOST_RUNS;
+}
+
 struct lw_pattern lw_find_pattern(const struct lw_sizes *tried, const struct lw_sizes *failing,
                                   unsigned width) {
   static const char *const endings[] = {"", " with a short last subgroup",
@@ -202,7 +221,7 @@ struct lw_pattern lw_find_pattern(const struct lw_sizes *tried, const struct lw_
     fprintf(to, "groups of %u", best.first);
   } else if (best.failures == lw_count_sizes(tried)) {
     fprintf(to, "every group size%s", tried->has[1] && tried->has[LW_MAX_LANES] ? "" : " tried");
-  } else {
+  } else if (!best.exceptions || !word_runs(to, tried, failing)) {
     fputs(!best.exceptions ? "" : best.exceptions < best.failures ? "most " : "some ", to);
     fputs("groups", to);
     word_range(to, best, pattern.class, tried, width);

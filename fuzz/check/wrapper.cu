@@ -1,6 +1,4 @@
 // A kernel of the user's, made a device function, and an entry that calls it.
-#pragma push_macro("__global__")
-#pragma push_macro("__launch_bounds__")
 #undef __global__
 #undef __launch_bounds__
 #undef __grid_constant__
@@ -9,8 +7,6 @@
 #define __grid_constant__
 @SOURCE@
 #line 1 "lanewise's wrapper"
-#pragma pop_macro("__global__")
-#pragma pop_macro("__launch_bounds__")
 
 #ifdef LW_DYNAMIC_SHARED
 extern "C" {
@@ -41,8 +37,8 @@ typedef double lw_f64;
 #define LW_BUFFER(buffer, i) lw_pointer{LW_AT(buffer, i)}
 #define LW_VALUE(type, i) *(const type *)LW_AT(in, i)
 
-extern "C" __global__ void __launch_bounds__(LW_MOST_LANES)
-    k0(unsigned char *lw_in, unsigned char *lw_out, unsigned) {
+extern "C" __attribute__((global)) __attribute__((launch_bounds(LW_MOST_LANES))) void
+k0(unsigned char *lw_in, unsigned char *lw_out, unsigned) {
 #ifdef LW_IN_PLACE
   for (unsigned i = threadIdx.x; i < blockDim.x * LW_IN_PLACE; i += blockDim.x)
     LW_AT(out, LW_RESULT)[i] = LW_AT(in, LW_INPUT)[i];

@@ -44,6 +44,8 @@ static const struct {
      1,
      {"groups of 1 at", "out[1] is never written"}},
     {KERNELS "--entry everywhere" SUM "f32" FEW, 0, {"in every element", "held to a bound"}},
+    {KERNELS "--entry accumulated" SUM "f32" FEW, 0, {"was the identity"}},
+    {KERNELS "--entry narrow" SCAN " --group 1..9", 1, {"every group size", "cut to 16 bits"}},
     {KERNELS "--entry packed --is reduce.add --type u32 --group 96", 0, {"for subgroup i"}},
     {KERNELS "--entry down --is reduce.add --type u32 --group 64", 1, {"give --result first"}},
     {KERNELS "--entry some --is any.group --type i32" FEW, 0, {"NOT 2 sizes: 65, 96"}},

@@ -37,6 +37,7 @@ static bool short_last(unsigned size) { return size % 32; }
 static bool short_second(unsigned size) { return size > 32 && size % 32; }
 static bool no_power(unsigned size) { return size & (size - 1); }
 static bool flaky(unsigned size) { return size > 32 && size != 96 && size != 129; }
+static bool both_ends(unsigned size) { return size < 32 || size > 512; }
 static bool only_1024(unsigned size) { return size == 1024; }
 
 START_TEST(failures_are_summed_up) {
@@ -50,6 +51,7 @@ START_TEST(failures_are_summed_up) {
                   {short_second, "groups above 32 with a short last subgroup"},
                   {no_power, "groups whose size is not a power of two"},
                   {flaky, "most groups above 32"},
+                  {both_ends, "groups of 1 to 31 and 513 to 1024"},
                   {only_1024, "groups of 1024"}};
   for (size_t i = 0; i < 2 * LW_COUNT(patterns); i++) {
     struct lw_sizes tried = i % 2 ? sizes_of("all") : lw_default_sizes(32, false), failing = {0};
@@ -116,8 +118,12 @@ START_TEST(float_results_are_exact_even_in_half_precision) {
   ck_assert(lw_bind(&check, &binding, &error));
   struct lw_brief brief = {&check, &binding, lw_dialects[LW_OPENCL], .claim = check.claim};
   struct lw_batch *batch = lw_batch_new(&brief, (struct lw_setting){1000, 32}, 0, LW_TRIALS);
-  for (size_t trial = 0; trial < batch->trials; trial++)
+  uint64_t bits_seen = 0;
+  for (size_t trial = 0; trial < batch->trials; trial++) {
     assert_exact(batch, trial);
+    bits_seen |= lw_load(lw_record_in(batch, trial), batch->statement.roles[LW_ROLE_IN], 999);
+  }
+  ck_assert_msg(bits_seen & lw_top_bit(LW_F16), "no input is negative");
   lw_batch_free(batch);
 }
 
