@@ -150,7 +150,9 @@ static bool prepare(struct compilation *compilation) {
   const char *parent =
       compilation->source->scratch ? compilation->source->scratch : getenv("TMPDIR");
   parent = parent && *parent ? parent : P_tmpdir;
-  compilation->folder = lw_format("%s/lanewise-clang-XXXXXX", parent);
+  char *absolute = realpath(parent, NULL); /* so that clang's messages spell it as we do */
+  compilation->folder = lw_format("%s/lanewise-clang-XXXXXX", absolute ? absolute : parent);
+  free(absolute);
   bool ready = (compilation->clang = find_clang(error)) &&
                (mkdtemp(compilation->folder) ||
                 lw_fail(error, 0, "cannot make a folder in %s: %s", parent, strerror(errno)));

@@ -29,12 +29,20 @@ struct lw_code_site {
   bool tangled; /* its function has a jump into a loop */
 };
 
-enum lw_global_kind { LW_GLOBAL_CONSTANT, LW_GLOBAL_MUTABLE, LW_GLOBAL_SHARED, LW_GLOBAL_DYNAMIC };
+enum lw_global_kind {
+  LW_GLOBAL_CONSTANT,
+  LW_GLOBAL_MUTABLE,
+  LW_GLOBAL_ID, /* a lane's place, which Metal can ask for at program scope */
+  LW_GLOBAL_SHARED,
+  LW_GLOBAL_DYNAMIC, /* CUDA's `extern __shared__` */
+};
 
 struct lw_global {
   char name[LW_MAX_NAME];
   enum lw_global_kind kind;
   bool watched; /* for races */
+  enum lw_at at; /* these two are an id's */
+  struct lw_type type;
   char *address;
   size_t size;
   void *initial; /* a mutable one's first contents */

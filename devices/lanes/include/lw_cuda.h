@@ -1,5 +1,5 @@
-/* CUDA's built-in variables, warp functions, atomics and intrinsics. `__global__`, `__shared__` and
- * `__launch_bounds__` are left for source/rewrite.c. */
+/* CUDA's built-in variables, warp functions, atomics and intrinsics. `__global__`, `__device__`,
+ * `__shared__` and `__launch_bounds__` are left for source/rewrite.c. */
 #include <float.h>
 #include <limits.h>
 #include <lw_templates.h>
@@ -13,7 +13,6 @@
 #define __CUDA_ARCH__ 900
 #endif
 #define __host__
-#define __device__
 #define __constant__
 #define __managed__
 #define __grid_constant__
@@ -28,10 +27,14 @@
 #define assert(condition) ((condition) ? (void)0 : lw_serve_trap())
 
 typedef signed char int8_t;
+typedef struct CUstream_st *cudaStream_t;
+typedef enum cudaError { cudaSuccess } cudaError_t;
 template <> struct lw_type<long long> : lw_known<LW_i64, 1> {};
 template <> struct lw_type<unsigned long long> : lw_known<LW_u64, 1> {};
 LW_PARAMETERS_IN(, LW_BUFFER, LW_REFERENCE)
 
+extern "C" void *memcpy(void *, const void *, size_t) noexcept;
+extern "C" void *memset(void *, int, size_t) noexcept;
 extern "C" void lw_inline_PTX();
 template <class... Arguments> LW_INLINE int lw_printf(const char *, Arguments...) { return 0; }
 

@@ -146,10 +146,16 @@ LW_REAL_LIMITS(bfloat, 8, FLT_MIN, 0x1.fep127f)
 template <> struct lw_type<half> : lw_known<LW_f16, 1> {};
 template <class T, int N> struct lw_type<vec<T, N>> : lw_known<lw_type<T>::scalar, N> {};
 
-/* A vector that clang has no type for: one of bools, or a packed one of three. */
+/* A vector that clang has no type for: one of bools or bfloats, or a packed one of three. */
 template <class T, int N> struct lw_components { T x, y, z, w; };
 template <class T> struct lw_components<T, 3> { T x, y, z; };
 template <class T> struct lw_components<T, 2> { T x, y; };
+
+template <class T, int N> struct lw_plain_vector;
+template <class T, int N> struct lw_vector_of : lw_same<vec<T, N>> {};
+template <int N> struct lw_vector_of<bool, N> : lw_same<lw_plain_vector<bool, N>> {};
+template <int N> struct lw_vector_of<bfloat, N> : lw_same<lw_plain_vector<bfloat, N>> {};
+template <class T, int N> using lw_any_vec = typename lw_vector_of<T, N>::type;
 
 template <class T, int N> struct lw_plain_vector : lw_components<T, N> {
   lw_plain_vector() = default;
@@ -239,6 +245,7 @@ template <class To, class From> LW_INLINE constexpr To as_type(From from) {
 
 namespace metal {
 using ::as_type;
+using ::lw_any_vec;
 using ::lw_make;
 } // namespace metal
 

@@ -26,7 +26,7 @@ struct region {
   size_t size;
   const char *name;
   bool shared;
-  bool watched;
+  const struct lw_global *global; /* NULL for an argument */
   struct cell *cells; /* by byte, while races are sought there */
 };
 
@@ -93,9 +93,7 @@ static void place_arguments(const struct lw_entry_point *entry) {
     *region = (struct region){aligned(at + GAP_BYTES),
                               argument_size(passing, argument),
                               *passing->parameter.name ? passing->parameter.name : "a parameter",
-                              passing->parameter.kind == LW_PARAMETER_SHARED,
-                              true,
-                              NULL};
+                              passing->parameter.kind == LW_PARAMETER_SHARED, NULL, NULL};
     if (!region->shared && region->size)
       memcpy(region->start, argument->data, region->size);
     lw_run.arguments[i] = region->start;
@@ -111,7 +109,7 @@ static void place_globals(const struct lw_program *program) {
     struct region *region = &memory.regions[memory.region_count++];
     *region = (struct region){global->address, global->size,
                               global->name,    global->kind >= LW_GLOBAL_SHARED,
-                              global->watched, NULL};
+                              global, NULL};
     if (global->kind == LW_GLOBAL_DYNAMIC)
       region->size = dynamic ? LW_MIN(dynamic, LW_MAX_DYNAMIC_SHARED) : USUAL_DYNAMIC;
     if (global->initial)
@@ -126,7 +124,8 @@ static void watch_regions(void) {
   reserve(&memory.cells, (count + 1) * sizeof(struct cell));
   struct cell *cells = (struct cell *)memory.cells.bytes;
   for (size_t i = 0; i < memory.region_count; cells += memory.regions[i++].size)
-    memory.regions[i].cells = memory.regions[i].watched ? cells : NULL;
+    if (!memory.regions[i].global || memory.regions[i].global->watched)
+      memory.regions[i].cells = cells;
 }
 
 void lw_open_memory(void) {
@@ -278,6 +277,8 @@ void lw_serve_access(unsigned site, unsigned flags, lw_bits64 address, lw_bits64
   if (region == end)
     stop_astray(site, flags, address, size);
   lw_run.patience--;
+  if (region->global && region->global->kind == LW_GLOBAL_ID)
+    lw_store_place(region->start, region->global->type, region->global->at);
   if (!region->cells)
     return;
   struct access access = {region,

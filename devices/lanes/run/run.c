@@ -52,6 +52,11 @@ unsigned lw_serve_place(unsigned at) {
   }
 }
 
+void lw_store_place(void *to, struct lw_type type, enum lw_at at) {
+  for (unsigned axis = 0; axis < type.length; axis++)
+    lw_store(to, (struct lw_region){.scalar = type.scalar}, axis, lw_serve_place(at + axis));
+}
+
 lw_bits64 lw_serve_meet(unsigned op, unsigned fn, unsigned scalar, unsigned flags, unsigned segment,
                         lw_bits64 mask, lw_bits64 a, lw_bits64 b, lw_bits64 c) {
   struct lw_lane *lane = lw_run.current;
@@ -150,10 +155,8 @@ static void call_kernel(void) {
   void *values[entry->count + 1];
   for (unsigned i = 0; i < entry->count; i++) {
     const struct lw_passing *passing = &entry->passing[i];
-    struct lw_type type = passing->parameter.type;
-    for (unsigned axis = 0; passing->is_id && axis < type.length; axis++)
-      lw_store(ids[i], (struct lw_region){.scalar = type.scalar}, axis,
-               lw_serve_place(passing->at + axis));
+    if (passing->is_id)
+      lw_store_place(ids[i], passing->parameter.type, passing->at);
     addresses[i] = passing->is_id ? ids[i] : lw_run.arguments[i];
     values[i] = passing->scalar ? addresses[i] : &addresses[i];
   }

@@ -57,6 +57,9 @@ struct lw_run {
 
 extern struct lw_run lw_run;
 
+/* From run.c: stores the current lane's place as a scalar or vector of integers. */
+void lw_store_place(void *to, struct lw_type type, enum lw_at at);
+
 /* From problem.c. */
 
 /* Describes a problem at `site` or, if that is not the user's, at the innermost place on the lane's

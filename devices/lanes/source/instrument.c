@@ -9,6 +9,8 @@
 /* After each shared variable, so that an index which strays meets no other. */
 enum { GAP_BYTES = 1 << 16 };
 
+#define ID_SECTION "section \"lw_place."
+
 static const char added_calls[] = {
 #include "devices/lanes/source/added_calls.ll.inc"
 };
@@ -70,6 +72,8 @@ static struct variable read_variable(const struct lw_symbol *symbol) {
   bool unset = lw_ir_take(&value, "undef") || lw_ir_take(&value, "poison");
   if (strstr(at, "section \"lw_shared\"") || (unset && variable.kind == LW_GLOBAL_MUTABLE))
     variable.kind = LW_GLOBAL_SHARED;
+  if (strstr(at, ID_SECTION))
+    variable.kind = LW_GLOBAL_ID;
   if (variable.external && strstr(*symbol->first, "lw_dynamic_shared"))
     variable = (struct variable){LW_GLOBAL_DYNAMIC, .type = variable.type};
   return variable;
@@ -81,7 +85,7 @@ static void emit_variable(struct lw_instrumenter *instrumenter, const struct lw_
     fprintf(instrumenter->to, "%s\n", *symbol->first);
     return;
   }
-  bool shared = variable.kind != LW_GLOBAL_MUTABLE;
+  bool shared = variable.kind >= LW_GLOBAL_SHARED;
   struct lw_span value = shared ? span_of("zeroinitializer") : variable.value;
   fprintf(instrumenter->to, "%.*s = hidden global %.*s %.*s, align 256\n", LW_SPAN(symbol->name),
           LW_SPAN(variable.type), LW_SPAN(value));
@@ -95,6 +99,13 @@ static void emit_variable(struct lw_instrumenter *instrumenter, const struct lw_
 static bool is_guard(const struct lw_symbol *symbol) {
   const char *name = symbol->name.text;
   return lw_ir_take(&name, "@_ZGV");
+}
+
+/* Its type is such as "i32" or "<3 x i16>". */
+static void read_id(const struct lw_symbol *symbol, struct lw_span type, struct lw_global *global) {
+  global->at = strtoul(strstr(*symbol->first, ID_SECTION) + strlen(ID_SECTION), NULL, 10);
+  global->type.scalar = memmem(type.text, type.length, "i16", strlen("i16")) ? LW_U16 : LW_U32;
+  global->type.length = *type.text == '<' ? LW_MIN(type.text[1] - '0', 3) : 1;
 }
 
 static void emit_variable_list(struct lw_instrumenter *instrumenter) {
@@ -111,6 +122,8 @@ static void emit_variable_list(struct lw_instrumenter *instrumenter) {
     struct lw_global *global = &program->globals[program->global_count];
     global->kind = variable.kind;
     global->watched = variable.kind != LW_GLOBAL_CONSTANT && !is_guard(each);
+    if (variable.kind == LW_GLOBAL_ID)
+      read_id(each, variable.type, global);
     struct lw_span name = variable.kind == LW_GLOBAL_DYNAMIC
                               ? span_of("the extern __shared__ array")
                               : lw_ir_plain_name(each);

@@ -9,23 +9,23 @@
 #include <sys/stat.h>
 
 #define OPENCL_FAMILY "-cl-no-stdinc -Xclang -cl-ext=+all "
-#define CPLUSPLUS "-fno-exceptions -fno-rtti -fno-threadsafe-statics -Wno-c++11-narrowing "
+#define CPLUSPLUS "-fno-threadsafe-statics -Wno-c++11-narrowing "
 
 /* Metal is compiled as C++ for OpenCL, which has overloading by address space. */
 static const struct lw_source_language languages[] = {
-    {LW_METAL, ".metal", OPENCL_FAMILY CPLUSPLUS "-x clcpp -cl-std=clc++2021", "lw_metal.h",
+    {LW_METAL, ".metal", OPENCL_FAMILY CPLUSPLUS "-fno-exceptions -fno-rtti -x clcpp -cl-std=clc++2021", "lw_metal.h",
      "metal_stdlib metal_array metal_atomic metal_common metal_compute metal_geometric "
      "metal_integer metal_limits metal_math metal_numeric metal_pack metal_quadgroup "
      "metal_relational metal_simdgroup metal_simdgroup_matrix metal_type_traits metal_types "
      "metal_utility simd/simd.h",
-     "kernel", true, lw_rewrite_metal},
-    {LW_CUDA, ".cu .cuh", CPLUSPLUS "-x c++ -std=gnu++20 -fdeclspec", "lw_cuda.h",
-     "cuda.h cuda_fp16.h cuda_runtime.h cuda_runtime_api.h device_functions.h "
+     "kernel", NULL, true, lw_rewrite_metal},
+    {LW_CUDA, ".cu .cuh", CPLUSPLUS "-x c++ -std=gnu++20 -fdeclspec -fignore-exceptions", "lw_cuda.h",
+     "assert.h cassert cuda.h cuda_fp16.h cuda_runtime.h cuda_runtime_api.h device_functions.h "
      "device_launch_parameters.h math_constants.h vector_functions.h vector_types.h "
      "cooperative_groups/reduce.h cooperative_groups/scan.h",
-     "__global__", true, lw_rewrite_cuda},
-    {LW_OPENCL, ".cl", OPENCL_FAMILY "-x cl -cl-std=CL3.0 -cl-kernel-arg-info", "lw_opencl.h", "",
-     "kernel __kernel", false, lw_rewrite_opencl},
+     "__global__", "__device__ __global__ constexpr consteval nodebug", true, lw_rewrite_cuda},
+    {LW_OPENCL, ".cl", OPENCL_FAMILY "-x cl -cl-std=CL3.0 -fgnu89-inline", "lw_opencl.h", "",
+     "kernel __kernel", NULL, false, lw_rewrite_opencl},
 };
 
 static const struct lw_header headers[] = {

@@ -2,6 +2,7 @@
 #ifndef LW_LANES_LANGUAGE_H
 #define LW_LANES_LANGUAGE_H
 
+#include "devices/lanes/include/lw_abi.h"
 #include "devices/lanes/source/tokens.h"
 #include "sim/dialect.h"
 
@@ -17,6 +18,7 @@ struct lw_source_language {
   const char *prelude;       /* the header that every source starts with */
   const char *empty_headers; /* that a source may include, and the prelude stands for */
   const char *kernel_words;  /* any of which marks a kernel */
+  const char *device_words; /* a function with none of these is the host's; NULL if none can be */
   bool has_templates;        /* kernels are described and called through lw_templates.h */
 
   /* Turns one token, and perhaps those after it, into what clang takes. */
@@ -28,6 +30,9 @@ const struct lw_source_language *lw_source_language_of(const struct lw_dialect *
 
 /* Writes the language's headers into `folder`. A failure is written to `log`. */
 bool lw_write_headers(const struct lw_source_language *language, const char *folder, FILE *log);
+
+/* False unless the word is an attribute by which Metal asks for a lane's place. */
+bool lw_find_metal_id(const struct lw_token *word, enum lw_at *at);
 
 void lw_rewrite_metal(struct lw_token *token);
 void lw_rewrite_cuda(struct lw_token *token);

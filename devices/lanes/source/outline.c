@@ -11,7 +11,7 @@ static const char specifiers[] = "__attribute__ __declspec alignas decltype __ty
 static const char implicit[] =
     "begin end get tuple_size tuple_element static_assert "
     "_Static_assert asm __asm__ lw_call lw_describe lw_make lw_cast lw_printf "
-    "lw_inline_PTX lw_registers";
+    "lw_inline_PTX lw_registers lw_any_vec";
 
 static struct lw_token *after_specifiers(struct lw_token *at) {
   for (;;) {
@@ -123,6 +123,40 @@ struct lw_outline lw_outline_of(const struct lw_tokens *tokens) {
   return outline;
 }
 
+struct lw_token *lw_find_in_head(const struct lw_declaration *declaration, const char *words) {
+  for (struct lw_token *at = declaration->first; at < declaration->end && !lw_token_is(at, "{"); at++) {
+    if (at == declaration->parameters)
+      at = at->partner;
+    else if (lw_token_is(at, words))
+      return at;
+  }
+  return NULL;
+}
+
+/* One with a name stays declared, for the host's code within classes. */
+void lw_drop_other_bodies(const struct lw_outline *outline, const char *words) {
+  for (size_t i = 0; i < outline->count; i++) {
+    const struct lw_declaration *each = &outline->declarations[i];
+    if (!each->has_body || lw_find_in_head(each, words))
+      continue;
+    lw_drop_tokens(each->name ? each->end[-1].partner : each->first, each->end);
+    lw_respell(each->end - 1, ";");
+  }
+}
+
+/* Such an assertion is about layout, and would need types that the kernel does not. */
+static bool asserts_size(const struct lw_declaration *declaration) {
+  return lw_token_is(declaration->first, "static_assert _Static_assert") &&
+         lw_token_is(declaration->first + 2, "sizeof");
+}
+
+/* Whether it may name something at namespace scope. */
+static bool is_use(const struct lw_token *token) {
+  return !token->dropped && lw_token_is_name(token) &&
+         (!lw_token_is(token - 1, "->") || lw_token_is(token - 2, ")")) &&
+         (!lw_token_is(token - 1, ".") || lw_token_is(token - 2, "."));
+}
+
 /* The declarations that have names, in the order of those. */
 struct index {
   struct lw_declaration **named;
@@ -158,17 +192,17 @@ void lw_drop_unused_declarations(const struct lw_outline *outline) {
   struct index index = {.named = lw_alloc(outline->count, sizeof(void *)),
                         .pending = lw_alloc(outline->count, sizeof(void *))};
   for (struct lw_declaration *each = outline->declarations; each < end; each++) {
-    each->used |= !each->name && !each->instantiates;
+    each->used |= !each->name && !each->instantiates && !asserts_size(each);
     if (each->used)
       index.pending[index.pending_count++] = each;
-    else if (!each->instantiates)
+    else if (each->name && !each->instantiates)
       index.named[index.count++] = each;
   }
   qsort(index.named, index.count, sizeof(void *), by_name);
   while (index.pending_count) {
     const struct lw_declaration *user = index.pending[--index.pending_count];
     for (const struct lw_token *token = user->first; token < user->end; token++)
-      if (lw_token_is_name(token))
+      if (is_use(token))
         use_name(&index, token);
   }
   for (struct lw_declaration *each = outline->declarations; each < end; each++)

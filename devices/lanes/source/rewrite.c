@@ -40,13 +40,51 @@ static bool names_type(const char *text, int length, const char *lengths) {
 /* Metal. `device` and `threadgroup` are swapped on purpose: only `__global` variables can be
  * static. `thread` is left to mean the generic space, where `this` points. */
 
+static const struct {
+  const char *attributes;
+  enum lw_at at;
+} metal_ids[] = {
+    {"thread_position_in_threadgroup", LW_AT_LOCAL},
+    {"threads_per_threadgroup dispatch_threads_per_threadgroup", LW_AT_SHAPE},
+    {"threadgroup_position_in_grid", LW_AT_GROUP},
+    {"threadgroups_per_grid", LW_AT_GROUPS},
+    {"thread_position_in_grid", LW_AT_GLOBAL},
+    {"threads_per_grid grid_size", LW_AT_GRID},
+    {"grid_origin", LW_AT_ORIGIN},
+    {"thread_index_in_threadgroup", LW_AT_ITEM},
+    {"thread_index_in_simdgroup", LW_AT_LANE},
+    {"simdgroup_index_in_threadgroup", LW_AT_SUBGROUP},
+    {"simdgroups_per_threadgroup dispatch_simdgroups_per_threadgroup", LW_AT_SUBGROUPS},
+    {"threads_per_simdgroup thread_execution_width", LW_AT_WIDTH},
+    {"thread_index_in_quadgroup", LW_AT_QUAD_LANE},
+    {"quadgroup_index_in_threadgroup", LW_AT_QUAD},
+    {"quadgroups_per_threadgroup dispatch_quadgroups_per_threadgroup", LW_AT_QUADS},
+};
+
+bool lw_find_metal_id(const struct lw_token *word, enum lw_at *at) {
+  for (size_t i = 0; i < LW_COUNT(metal_ids); i++) {
+    if (lw_token_is(word, metal_ids[i].attributes)) {
+      *at = metal_ids[i].at;
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Only those of a variable at program scope mean anything here. */
 static void rewrite_attributes(struct lw_token *open) {
   struct lw_token *name = open - 1;
-  bool is_constant =
-      lw_token_is(open + 2, "function_constant") && lw_token_is(open->partner + 1, ";");
+  enum lw_at at;
   lw_drop_tokens(open, open->partner + 1);
-  if (is_constant)
+  if (!lw_token_is(open->partner + 1, ";"))
+    return;
+  if (lw_token_is(open + 2, "function_constant")) {
     lw_respell(open, " = " LW_FUNCTION_CONSTANT "%.*s", name->length, name->text);
+  } else if (lw_find_metal_id(open + 2, &at)) {
+    for (struct lw_token *each = statement_start(open); each < name; each++)
+      each->dropped |= lw_token_is(each, "const");
+    lw_respell(open, " __attribute__((section(\"lw_place.%d\")))", at);
+  }
 }
 
 /* Whether the address space at `token` is that of a variable, not of what something points to. */
@@ -97,6 +135,14 @@ static void rewrite_vector(struct lw_token *type, struct lw_token *end) {
   }
 }
 
+/* `vec` takes only numbers, so that its arguments can be deduced. Where none are, it may take more. */
+static void rewrite_vec(struct lw_token *token) {
+  struct lw_token *end = lw_token_after(token + 1);
+  if (!statement_has(token, "template"))
+    lw_respell(token, "lw_any_vec");
+  rewrite_vector(token, end);
+}
+
 /* Metal has neither `long long` nor `double`. */
 static void rewrite_number(struct lw_token *token) {
   const char *end = token->text + token->length;
@@ -133,7 +179,7 @@ void lw_rewrite_metal(struct lw_token *token) {
   else if (names_type(token->text, token->length, "2 3 4"))
     rewrite_vector(token, token + 1);
   else if (lw_token_is(token, "vec") && lw_token_is(token + 1, "<"))
-    rewrite_vector(token, lw_token_after(token + 1));
+    rewrite_vec(token);
 }
 
 /* CUDA and OpenCL. */
@@ -177,7 +223,7 @@ static void rewrite_printf(struct lw_token *token) {
 }
 
 void lw_rewrite_cuda(struct lw_token *token) {
-  if (lw_token_is(token, "__global__"))
+  if (lw_token_is(token, "__global__ __device__"))
     token->dropped = true;
   else if (lw_token_is(token, "__launch_bounds__ __maxnreg__"))
     lw_drop_tokens(token, lw_token_after(token + 1));

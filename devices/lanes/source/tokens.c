@@ -182,14 +182,20 @@ char *lw_tokens_line(const struct lw_token *first, const struct lw_token *end) {
   return text;
 }
 
-/* Leaves out the pragmas of loops, which mean nothing unoptimised and may have lost their loop. */
+/* Other pragmas mean nothing to unoptimised code, and may have lost what they were about. */
+static bool is_idle_pragma(const char *at) {
+  static const char pragma[] = "#pragma ";
+  if (strncmp(at, pragma, strlen(pragma)) != 0)
+    return false;
+  at += strlen(pragma);
+  return !lw_token_is(&(struct lw_token){.text = at, .length = strcspn(at, " (\n")}, "pack OPENCL");
+}
+
 static void write_gap(const struct lw_token *token, FILE *to) {
-  static const char *const pragmas[] = {"#pragma unroll", "#pragma nounroll", "#pragma clang loop"};
   const char *end = token->gap + token->gap_length;
   for (const char *at = token->gap; at < end; at++) {
-    for (size_t i = 0; *at == '#' && i < LW_COUNT(pragmas); i++)
-      if (strncmp(at, pragmas[i], strlen(pragmas[i])) == 0)
-        at = strchrnul(at, '\n');
+    if (*at == '#' && is_idle_pragma(at))
+      at = strchrnul(at, '\n');
     if (at < end)
       putc_unlocked(*at, to);
   }

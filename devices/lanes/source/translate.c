@@ -9,27 +9,6 @@
 
 enum { KERNELS_LISTED = 8 };
 
-static const struct {
-  const char *attributes;
-  enum lw_at at;
-} metal_ids[] = {
-    {"thread_position_in_threadgroup", LW_AT_LOCAL},
-    {"threads_per_threadgroup dispatch_threads_per_threadgroup", LW_AT_SHAPE},
-    {"threadgroup_position_in_grid", LW_AT_GROUP},
-    {"threadgroups_per_grid", LW_AT_GROUPS},
-    {"thread_position_in_grid", LW_AT_GLOBAL},
-    {"threads_per_grid grid_size", LW_AT_GRID},
-    {"grid_origin", LW_AT_ORIGIN},
-    {"thread_index_in_threadgroup", LW_AT_ITEM},
-    {"thread_index_in_simdgroup", LW_AT_LANE},
-    {"simdgroup_index_in_threadgroup", LW_AT_SUBGROUP},
-    {"simdgroups_per_threadgroup dispatch_simdgroups_per_threadgroup", LW_AT_SUBGROUPS},
-    {"threads_per_simdgroup thread_execution_width", LW_AT_WIDTH},
-    {"thread_index_in_quadgroup", LW_AT_QUAD_LANE},
-    {"quadgroup_index_in_threadgroup", LW_AT_QUAD},
-    {"quadgroups_per_threadgroup dispatch_quadgroups_per_threadgroup", LW_AT_QUADS},
-};
-
 /* Where the source names one entry, and what it names. */
 struct wanted {
   struct lw_declaration *mention; /* `lw_entry(...)`, or the instantiation with that host_name */
@@ -75,20 +54,9 @@ char *lw_source_with_entries(const struct lw_lanes_source *source, struct lw_err
   return text;
 }
 
-/* The first of `words` that stands before a function's body, outside its parameters. */
-static struct lw_token *find_in_head(const struct lw_declaration *function, const char *words) {
-  for (struct lw_token *at = function->first; at < function->end && !lw_token_is(at, "{"); at++) {
-    if (at == function->parameters)
-      at = at->partner;
-    else if (lw_token_is(at, words))
-      return at;
-  }
-  return NULL;
-}
-
 /* For the caller to free; NULL if it has none. */
 static char *host_name_of(const struct lw_declaration *declaration) {
-  struct lw_token *attribute = find_in_head(declaration, "host_name");
+  struct lw_token *attribute = lw_find_in_head(declaration, "host_name");
   if (!attribute)
     return NULL;
   char *name;
@@ -103,7 +71,7 @@ static char *host_name_of(const struct lw_declaration *declaration) {
 static bool defines_kernel(const struct translation *translation,
                            const struct lw_declaration *declaration) {
   return declaration->has_body && declaration->name &&
-         find_in_head(declaration, translation->language->kernel_words);
+         lw_find_in_head(declaration, translation->language->kernel_words);
 }
 
 static bool fail_for_want_of(const struct translation *translation, const char *entry) {
@@ -174,12 +142,7 @@ static bool read_attribute(const struct translation *translation, const struct l
       passing->parameter.binding = strtol(word[2].text, NULL, 0);
     return true;
   }
-  for (size_t i = 0; i < LW_COUNT(metal_ids); i++) {
-    if (lw_token_is(word, metal_ids[i].attributes)) {
-      passing->is_id = true;
-      passing->at = metal_ids[i].at;
-    }
-  }
+  passing->is_id |= lw_find_metal_id(word, &passing->at);
   return passing->is_id || lw_token_is(word, "maybe_unused function_constant") ||
          lw_fail_at(translation->error, word, "a parameter with [[%.*s]] is not supported",
                     word->length, word->text);
@@ -200,6 +163,8 @@ static bool read_parameters(const struct translation *translation, struct lw_tok
       named |= lw_token_is(at, "=");
       if (!named && lw_token_is_name(at) && !lw_token_is(at + 1, "("))
         snprintf(passing->parameter.name, LW_MAX_NAME, "%.*s", at->length, at->text);
+      if (!named && lw_token_is(at, "* &"))
+        *passing->parameter.name = 0;
       if (!lw_token_is(at, "[") || !lw_token_is(at + 1, "["))
         continue;
       for (struct lw_token *word = at + 2; word < at[1].partner; word = lw_token_after(word))
@@ -213,7 +178,7 @@ static bool read_parameters(const struct translation *translation, struct lw_tok
 /* The kernel's bound on its lanes, unless that depends on the parameters of a template. */
 static char *read_max_lanes(const struct lw_declaration *kernel) {
   struct lw_token *word =
-      find_in_head(kernel, "__launch_bounds__ max_total_threads_per_threadgroup");
+      lw_find_in_head(kernel, "__launch_bounds__ max_total_threads_per_threadgroup");
   if (!word || !lw_token_is(word + 1, "("))
     return NULL;
   struct lw_token *end = word + 2;
@@ -281,6 +246,8 @@ char *lw_translate(const struct lw_lanes_source *source, const char *preprocesse
   if (balanced)
     translation.outline = lw_outline_of(&tokens);
   if (balanced && find_entries(&translation, program, wanted)) {
+    if (translation.language->device_words)
+      lw_drop_other_bodies(&translation.outline, translation.language->device_words);
     lw_drop_unused_declarations(&translation.outline);
     for (struct lw_token *token = tokens.first; token < tokens.end; token++)
       if (!token->system && !token->dropped)

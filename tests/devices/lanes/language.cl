@@ -11,6 +11,8 @@ typedef struct {
   uint class, new;
 } pair;
 
+inline uint twice(uint x) { return 2 * x; }
+
 kernel void unsupported(read_only image2d_t image, global float4 *out) {
   *out = read_imagef(image, (int2)(0));
 }
@@ -21,7 +23,7 @@ features(__global const uint *restrict in, global uint *out, uint n, local uint 
   local atomic_int counter;
   local int old;
   local pair both;
-  EXPECT(x == i + 1 && n == 64 && get_global_size(0) == 64 && get_num_sub_groups() == 2);
+  EXPECT(x == i + 1 && n == 64 && get_global_size(0) == twice(32) && get_num_sub_groups() == 2);
 
   EXPECT(work_group_scan_exclusive_add(x) == i * x / 2 && work_group_broadcast(x, 40) == 41);
   EXPECT(sub_group_reduce_max((half)x) == first + 31 && work_group_any(i == 63));

@@ -1,5 +1,6 @@
 // CUDA's features. Each thread checks them against plain arithmetic, and stores the first line
 // that fails. Run with 64 threads.
+#include <assert.h>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cuda_fp16.h>
@@ -38,6 +39,7 @@ __global__ void __launch_bounds__(256, 2) features(const T *__restrict__ in, uin
   unsigned failed = 0, i = threadIdx.x, lane = i % warpSize, x = __ldg(in + i), first = x - lane;
   __shared__ unsigned counter, cells[N];
   extern __shared__ unsigned same[];
+  assert(n);
   dim3 size = blockDim;
   EXPECT(x == i + 1 && n == 64 && size.x == 64 && size.y == 1 && gridDim.x == 1 && !blockIdx.z);
 

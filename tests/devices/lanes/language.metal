@@ -8,6 +8,8 @@ using namespace metal;
 constant uint table[] = {3, 1, 4};
 constant int scale [[function_constant(0)]];
 
+ushort2 program_local [[thread_position_in_threadgroup]];
+
 struct Pair {
   uint a, b;
   Pair() thread : a(1), b(2) {}
@@ -37,6 +39,7 @@ features(device const T *in [[buffer(0)]], device uint *out [[buffer(1)]],
   threadgroup T cells[N][2];
   EXPECT(x == i + 1 && n == 64 && size.x == 64 && size.y == 1 && local.z == 0 && scale == 7);
 
+  EXPECT(program_local.x == i && program_local.y == 0);
   EXPECT(simd_sum(x) == 32 * first + 496 && simd_max(half(x)) == first + 31);
   EXPECT(simd_prefix_exclusive_sum(1ul << 40) == ulong(lane) << 40);
   EXPECT(simd_prefix_inclusive_product(lane < 3 ? 2.0f : 1.0f) == 1 << min(lane + 1, 3));

@@ -1,0 +1,168 @@
+// Kernels for tests/devices/lanes_run.c. A comment with a kernel's name marks the line to blame.
+#include <metal_stdlib>
+using namespace metal;
+
+#define KERNEL(name)                                                                               \
+  kernel void name(device uint *out, uint i [[thread_index_in_threadgroup]],                       \
+                   uint lane [[thread_index_in_simdgroup]],                                        \
+                   uint size [[threads_per_threadgroup]])
+#define BARRIER threadgroup_barrier(mem_flags::mem_threadgroup)
+
+uint count() { return simd_sum(1u); }
+
+// Each of these stores 0 in every lane, at width 8.
+
+KERNEL(branches) {
+  uint n = lane < 3 ? count() - 3 : count() - 5;
+  if (lane == 0)
+    n += count() - 1;
+  out[i] = n + count() - 8;
+}
+
+KERNEL(turns) {
+  uint n = 0;
+  for (uint turn = 0; turn < 4; turn++) {
+    n += count() - 8;
+    if (lane % 4 != turn)
+      continue;
+    n += count() - 2;
+  }
+  for (uint turn = 0;; turn++) {
+    if (turn == lane / 2) {
+      n += count() - 2;
+      break;
+    }
+    for (uint inner = 0; inner <= lane % 2; inner++)
+      n += count() - (6 - 2 * turn) / (inner + 1);
+  }
+  out[i] = n + count() - 8;
+}
+
+KERNEL(spin) {
+  threadgroup atomic_uint next;
+  if (i == 0)
+    atomic_store_explicit(&next, 0, memory_order_relaxed);
+  BARRIER;
+  while (atomic_load_explicit(&next, memory_order_relaxed) != i * 5 % 16) {
+  }
+  out[i] = atomic_fetch_add_explicit(&next, 1, memory_order_relaxed) - i * 5 % 16;
+}
+
+KERNEL(benign) {
+  threadgroup uint sums[2], unset[16];
+  sums[i / 8] = count();
+  uint own = sums[i / 8], discarded = unset[i];
+  BARRIER;
+  uint last = simd_broadcast(sums[1], 0);
+  threadgroup_barrier(mem_flags::mem_none);
+  if (i == 0)
+    sums[1] = 0;
+  if (lane < 4)
+    discarded = simd_shuffle_down(own, 2);
+  out[i] = own + last - 16;
+}
+
+// These store what they were given.
+
+KERNEL(unset) {
+  threadgroup uint cells[16];
+  out[i] = cells[i]; // unset
+}
+
+KERNEL(absent) {
+  if (lane < 6)
+    out[i] = simd_shuffle_down(0u, 4); // absent
+}
+
+KERNEL(reuse) {
+  threadgroup uint cell;
+  if (i == 0)
+    cell = 0;
+  BARRIER;
+  out[i] = cell;
+  if (i == 0)
+    cell = 1;
+}
+
+kernel void places(device uint *out, uint3 grid [[thread_position_in_grid]],
+                   ushort3 extent [[threads_per_grid]], uint group [[threadgroup_position_in_grid]],
+                   uint subgroup [[simdgroup_index_in_threadgroup]],
+                   uint subgroups [[simdgroups_per_threadgroup]]) {
+  out[(grid.z * extent.y + grid.y) * extent.x + grid.x] = group * 100 + subgroups * 10 + subgroup;
+}
+
+// These have a problem.
+
+KERNEL(unfenced) {
+  threadgroup uint cell;
+  if (i == 9)
+    cell = 1;
+  threadgroup_barrier(mem_flags::mem_device);
+  if (i == 2)
+    out[i] = cell; // unfenced
+}
+
+KERNEL(early_exit) {
+  if (i >= 13)
+    return;
+  BARRIER; // early_exit
+}
+
+KERNEL(two_barriers) {
+  if (i < 12)
+    BARRIER; // two_barriers
+  else
+    BARRIER;
+}
+
+KERNEL(half_subgroup) {
+  if (lane < 4)
+    simdgroup_barrier(mem_flags::mem_none); // half_subgroup
+}
+
+KERNEL(ragged_delta) {
+  out[i] = simd_shuffle_up(i, lane == 5 ? 2 : 1); // ragged_delta
+}
+
+KERNEL(past_buffer) {
+  out[i + 2] = 0; // past_buffer
+}
+
+KERNEL(past_array) {
+  threadgroup uint cells[6];
+  cells[lane] = 0; // past_array
+}
+
+KERNEL(past_private) {
+  uint own[7];
+  own[lane] = 0; // past_private
+}
+
+KERNEL(wild) {
+  if (i == 3)
+    out[i - 4] = 0; // wild
+}
+
+KERNEL(endless) {
+  for (uint n = i; n > 13; n = n) // endless
+    out[i] = count();
+}
+
+uint deep(uint n) {
+  return deep(n + 1) + 1; // recursive
+}
+
+KERNEL(recursive) {
+  if (i == 1)
+    deep(0);
+}
+
+uint heavy() {
+  uint own[100000];
+  return own[0];
+}
+
+KERNEL(full_stack) {
+  if (i == 4)
+    heavy(); // full_stack
+}
