@@ -95,7 +95,6 @@ template <class T, size_t N> struct array {
   constexpr size_t size() const { return N; }
   LW_INLINE constexpr T &operator[](size_t i) { return elements[i]; }
   LW_INLINE constexpr const T &operator[](size_t i) const { return elements[i]; }
-  LW_INLINE constexpr constant T &operator[](size_t i) constant { return elements[i]; }
 };
 
 template <class T> struct numeric_limits {
@@ -251,4 +250,4 @@ using ::lw_make;
 
 LW_PARAMETERS_IN(device, LW_BUFFER, LW_REFERENCE)
 LW_PARAMETERS_IN(threadgroup, LW_SHARED, LW_SHARED)
-LW_PARAMETERS_IN(__constant, LW_BUFFER, LW_REFERENCE)
+LW_PARAMETERS_IN(__global, LW_BUFFER, LW_REFERENCE)

@@ -97,7 +97,9 @@ static bool emit_access(const struct function *function, const char *line, unsig
   struct lw_instrumenter *instrumenter = function->instrumenter;
   FILE *to = instrumenter->to;
   struct value value = value_of(function, pointer);
-  if (value.variable && !value.indexed && typed)
+  bool fixed_size = typed || !memchr(size.text, '%', size.length);
+  bool initialiser = memmem(pointer.text, pointer.length, "@__const.", strlen("@__const."));
+  if (fixed_size && (initialiser || (value.variable && !value.indexed)))
     return false;
   unsigned bytes = typed ? lw_emit_size(instrumenter, size) : ++instrumenter->temporaries;
   if (!typed)

@@ -1,6 +1,8 @@
 /* The module: what is kept of it, its variables, and what it needs from outside. */
 #include "devices/lanes/source/instrument.h"
 
+#include "devices/lanes/source/language.h"
+
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <stdlib.h>
@@ -127,6 +129,7 @@ static void emit_variable_list(struct lw_instrumenter *instrumenter) {
     struct lw_span name = variable.kind == LW_GLOBAL_DYNAMIC
                               ? span_of("the extern __shared__ array")
                               : lw_ir_plain_name(each);
+    name.length -= lw_ir_take(&name.text, LW_SHARED_PREFIX) ? strlen(LW_SHARED_PREFIX) : 0;
     snprintf(global->name, sizeof global->name, "%.*s", LW_SPAN(name));
     unsigned address = lw_emit_address_of(instrumenter, variable.type, each->name);
     unsigned size = lw_emit_size(instrumenter, variable.type);

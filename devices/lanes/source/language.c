@@ -23,7 +23,7 @@ static const struct lw_source_language languages[] = {
      "assert.h cassert cuda.h cuda_fp16.h cuda_runtime.h cuda_runtime_api.h device_functions.h "
      "device_launch_parameters.h math_constants.h vector_functions.h vector_types.h "
      "cooperative_groups/reduce.h cooperative_groups/scan.h",
-     "__global__", "__device__ __global__ constexpr consteval nodebug", true, lw_rewrite_cuda},
+     "__global__", "__device__ constexpr consteval nodebug", true, lw_rewrite_cuda},
     {LW_OPENCL, ".cl", OPENCL_FAMILY "-x cl -cl-std=CL3.0 -fgnu89-inline", "lw_opencl.h", "",
      "kernel __kernel", NULL, false, lw_rewrite_opencl},
 };

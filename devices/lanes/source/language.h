@@ -18,7 +18,7 @@ struct lw_source_language {
   const char *prelude;       /* the header that every source starts with */
   const char *empty_headers; /* that a source may include, and the prelude stands for */
   const char *kernel_words;  /* any of which marks a kernel */
-  const char *device_words; /* a function with none of these is the host's; NULL if none can be */
+  const char *device_words; /* a function with none of these cannot be called; NULL if any can */
   bool has_templates;        /* kernels are described and called through lw_templates.h */
 
   /* Turns one token, and perhaps those after it, into what clang takes. */
@@ -37,6 +37,9 @@ bool lw_find_metal_id(const struct lw_token *word, enum lw_at *at);
 void lw_rewrite_metal(struct lw_token *token);
 void lw_rewrite_cuda(struct lw_token *token);
 void lw_rewrite_opencl(struct lw_token *token);
+
+/* The bytes of a threadgroup variable are named as it is, after this. */
+#define LW_SHARED_PREFIX "lw_bytes_of_"
 
 /* A Metal function constant takes the value of the macro that is named as it is, after this. */
 #define LW_FUNCTION_CONSTANT "FUNCTION_CONSTANT_"

@@ -137,7 +137,7 @@ struct lw_token *lw_find_in_head(const struct lw_declaration *declaration, const
 void lw_drop_other_bodies(const struct lw_outline *outline, const char *words) {
   for (size_t i = 0; i < outline->count; i++) {
     const struct lw_declaration *each = &outline->declarations[i];
-    if (!each->has_body || lw_find_in_head(each, words))
+    if (!each->has_body || each->used || lw_find_in_head(each, words))
       continue;
     lw_drop_tokens(each->name ? each->end[-1].partner : each->first, each->end);
     lw_respell(each->end - 1, ";");

@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One for all lanes. The section tells the instrumenter that it is shared memory. */
-#define SHARED_VARIABLE "static __attribute__((section(\"lw_shared\")))"
+/* The section tells the instrumenter that a variable is shared memory. */
+#define SHARED_SECTION "__attribute__((section(\"lw_shared\")))"
 
 static void surround(struct lw_token *token, const char *before, const char *after) {
-  lw_respell(token, "%s%.*s%s", before, token->length, token->text, after);
+  char *spelled = lw_tokens_line(token, token + 1);
+  lw_respell(token, "%s%s%s", before, spelled, after);
+  free(spelled);
 }
 
 static struct lw_token *statement_start(struct lw_token *token) {
@@ -37,8 +39,9 @@ static bool names_type(const char *text, int length, const char *lengths) {
          lw_token_is(&scalar, "char uchar short ushort int uint long ulong half float double");
 }
 
-/* Metal. `device` and `threadgroup` are swapped on purpose: only `__global` variables can be
- * static. `thread` is left to mean the generic space, where `this` points. */
+/* Metal. Structs can be copied only from the spaces that convert to OpenCL's generic one, where
+ * `this` points. So `thread` is that, `threadgroup` is local, `constant` is global, and `device` is
+ * a part of global. */
 
 static const struct {
   const char *attributes;
@@ -106,13 +109,63 @@ static bool in_function(const struct lw_token *token) {
   return false;
 }
 
-static void rewrite_constant(struct lw_token *token) {
-  if (in_function(token) && declares_variable(token))
-    lw_respell(token, "const");
-  else if (lw_token_is(token - 1, ")") && lw_token_is(token + 1, ": { ; ="))
-    lw_respell(token, "__constant"); /* it may qualify a constructor */
+/* OpenCL has no local variables outside its own kernels. Each becomes a type, and a reference to
+ * static bytes of that size; so no constructor runs. */
+static void rewrite_threadgroup_variables(struct lw_token *token) {
+  char *references;
+  size_t size;
+  FILE *to = lw_open_text(&references, &size);
+  struct lw_token *at = statement_start(token);
+  for (bool named = false; at->length && !lw_token_is(at, ";"); at = lw_token_after(at)) {
+    if (lw_token_is(at, "alignas"))
+      lw_drop_tokens(at, lw_token_after(at + 1));
+    at->dropped |= lw_token_is(at, "static");
+    named &= !lw_token_is(at, ",");
+    if (named || !lw_token_is_name(at) || !lw_token_is(at + 1, "[ , ; = __attribute__"))
+      continue;
+    named = true;
+    char *name = lw_format("%.*s", at->length, at->text);
+    lw_respell(at, "lw_type_of_%s", name);
+    fprintf(to,
+            " static " SHARED_SECTION " char " LW_SHARED_PREFIX "%1$s[sizeof(lw_type_of_%1$s)];"
+            " __local lw_type_of_%1$s &%1$s ="
+            " *(__local lw_type_of_%1$s *)(lw_bits64)" LW_SHARED_PREFIX "%1$s;",
+            name);
+    free(name);
+  }
+  fclose(to);
+  lw_respell(token, "typedef");
+  surround(at, "", references);
+  free(references);
+}
+
+static bool qualifies_method(const struct lw_token *token) {
+  return lw_token_is(token - 1 - lw_token_is(token - 1, "const"), ")") &&
+         lw_token_is(token + 1, ": { ; = const noexcept ->");
+}
+
+/* Only a keyword can qualify a method, so one for `device` serves all of global. One for `constant`
+ * is then put out of reach. */
+static const char *space_of_method(const struct lw_token *token) {
+  const struct lw_token *class = token->parent;
+  for (const struct lw_token *at = class; class && at < class->partner; at++)
+    if (lw_token_is(token, "constant") && lw_token_is(at, "device") && qualifies_method(at))
+      return "__constant";
+  return "__global";
+}
+
+static void rewrite_space(struct lw_token *token) {
+  bool automatic = in_function(token) && declares_variable(token);
+  if (lw_token_is(token, "threadgroup") && automatic)
+    rewrite_threadgroup_variables(token);
+  else if (lw_token_is(token, "threadgroup"))
+    lw_respell(token, "__local");
+  else if (qualifies_method(token))
+    lw_respell(token, "%s", space_of_method(token));
+  else if (lw_token_is(token, "device"))
+    lw_respell(token, "__attribute__((opencl_global_device))");
   else
-    lw_respell(token, "const __constant");
+    lw_respell(token, "const%s", automatic ? "" : " __global");
 }
 
 /* clang's vectors have no constructors, and no casts from one to another. */
@@ -153,7 +206,7 @@ static void rewrite_number(struct lw_token *token) {
   if (after_real == end && after_integer < end)
     surround(token, "", "f");
   else if (strncasecmp(end - 2, "ll", 2) == 0)
-    token->length--;
+    lw_respell(token, "%.*s", token->length - 1, token->text);
 }
 
 void lw_rewrite_metal(struct lw_token *token) {
@@ -164,12 +217,8 @@ void lw_rewrite_metal(struct lw_token *token) {
     rewrite_attributes(token);
   else if (lw_token_is(token, "kernel thread"))
     token->dropped = true;
-  else if (lw_token_is(token, "device"))
-    lw_respell(token, "__local");
-  else if (lw_token_is(token, "threadgroup"))
-    lw_respell(token, "%s __global", declares_variable(token) ? SHARED_VARIABLE : "");
-  else if (lw_token_is(token, "constant"))
-    rewrite_constant(token);
+  else if (lw_token_is(token, "device threadgroup constant"))
+    rewrite_space(token);
   else if (lw_token_is(token, reserved))
     surround(token, "", "_");
   else if (lw_token_is(token, "long")) /* OpenCL's `long long` has 128 bits */
@@ -186,7 +235,9 @@ void lw_rewrite_metal(struct lw_token *token) {
 
 static void rewrite_shared(struct lw_token *token) {
   if (!statement_has(token, "extern")) {
-    lw_respell(token, SHARED_VARIABLE);
+    struct lw_token *after = lw_token_is(token + 1, "alignas") ? token[2].partner : token;
+    token->dropped = true;
+    surround(after, "", " static " SHARED_SECTION);
     return;
   }
   token->dropped = true;

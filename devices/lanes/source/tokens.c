@@ -160,8 +160,7 @@ void lw_respell(struct lw_token *token, const char *format, ...) {
   va_end(arguments);
   fclose(to);
   free(token->respelled);
-  token->text = token->respelled = text;
-  token->length = size;
+  token->respelled = text;
   token->dropped = false;
 }
 
@@ -170,14 +169,21 @@ void lw_drop_tokens(struct lw_token *first, struct lw_token *end) {
     first->dropped = true;
 }
 
+static void write_token(const struct lw_token *token, FILE *to) {
+  if (!token->dropped && token->respelled)
+    fputs_unlocked(token->respelled, to);
+  else if (!token->dropped)
+    fwrite_unlocked(token->text, 1, token->length, to);
+}
+
 char *lw_tokens_line(const struct lw_token *first, const struct lw_token *end) {
   char *text;
   size_t size;
   FILE *to = lw_open_text(&text, &size);
-  for (const struct lw_token *token = first; token < end; token++)
-    if (!token->dropped)
-      fprintf(to, "%s%.*s", token > first && token->gap_length ? " " : "", token->length,
-              token->text);
+  for (const struct lw_token *token = first; token < end; token++) {
+    fputs(token > first && token->gap_length ? " " : "", to);
+    write_token(token, to);
+  }
   fclose(to);
   return text;
 }
@@ -208,8 +214,7 @@ char *lw_tokens_text(const struct lw_tokens *tokens) {
   for (const struct lw_token *token = tokens->first; token <= tokens->end; token++) {
     if (!token->dropped || token->gap_length > 1 || *token->gap == '\n' || !token[-1].dropped)
       write_gap(token, to);
-    if (!token->dropped)
-      fwrite_unlocked(token->text, 1, token->length, to);
+    write_token(token, to);
   }
   fclose(to);
   return text;

@@ -9,7 +9,7 @@ struct lw_token {
   int length;
   int gap_length; /* of the space and directives before it */
   const char *gap;
-  char *respelled;
+  char *respelled; /* what is written in its place, or NULL */
 
   const char *file; /* as its line marker spells it, up to a quotation mark */
   unsigned line;

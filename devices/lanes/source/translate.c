@@ -119,11 +119,13 @@ static bool find_kernel(const struct translation *translation, const char *entry
   struct lw_token *name = wanted->first;
   while (lw_token_is(name, "::") || lw_token_is(name + 1, "::"))
     name++;
-  for (size_t i = 0; !wanted->kernel && i < translation->outline.count; i++) {
+  for (size_t i = 0; i < translation->outline.count; i++) {
     struct lw_declaration *each = &translation->outline.declarations[i];
     if (each->has_body && each->name && lw_compare_tokens(each->name, name) == 0 &&
-        (defines_kernel(translation, each) || wanted->mention->instantiates))
-      wanted->kernel = each;
+        (defines_kernel(translation, each) || wanted->mention->instantiates)) {
+      wanted->kernel = wanted->kernel ? wanted->kernel : each;
+      each->used = true;
+    }
   }
   if (!wanted->kernel)
     return fail_for_want_of(translation, entry);
@@ -250,7 +252,7 @@ char *lw_translate(const struct lw_lanes_source *source, const char *preprocesse
       lw_drop_other_bodies(&translation.outline, translation.language->device_words);
     lw_drop_unused_declarations(&translation.outline);
     for (struct lw_token *token = tokens.first; token < tokens.end; token++)
-      if (!token->system && !token->dropped)
+      if (!token->system && !token->dropped && !token->respelled)
         translation.language->rewrite(token);
     for (size_t i = 0; i < program->entry_count; i++)
       replace_mention(&wanted[i], i, program->entries[i].count,

@@ -6,6 +6,9 @@ using namespace metal;
 #define EXPECT(condition) if (!(condition) && !failed) failed = __LINE__
 
 constant uint table[] = {3, 1, 4};
+constant struct Bounds {
+  uint low, high;
+} bounds = {1, 2};
 constant int scale [[function_constant(0)]];
 
 ushort2 program_local [[thread_position_in_threadgroup]];
@@ -73,7 +76,8 @@ features(device const T *in [[buffer(0)]], device uint *out [[buffer(1)]],
   bool4 low = wide < 2.5;
   packed_float3 packed = wide.xyz;
   array<int, 2> both = {1, 2};
-  bump(both[1]);
+  Bounds copied = bounds;
+  bump(both[copied.low]);
   EXPECT(dot((float4)narrow, float4(1)) == 10 && static_cast<int4>(wide).w == 4 && both[1] == 3);
   EXPECT(low.y && !low.z && select(wide, float4(0), low).x == 0 && float3(packed).z == 3);
   EXPECT(sizeof low == 4 && sizeof packed == 12 && sizeof 1ULL == 8 && (vec<int, 2>(7).y == 7));
