@@ -40,7 +40,7 @@ enum lw_global_kind {
 struct lw_global {
   char name[LW_MAX_NAME];
   enum lw_global_kind kind;
-  bool watched; /* for races */
+  bool watched;  /* for races */
   enum lw_at at; /* these two are an id's */
   struct lw_type type;
   char *address;

@@ -12,8 +12,9 @@ static struct lw_lanes_refusal refusal;
 static struct lw_program *compile(const char *path, const char *text, const char *entry,
                                   const char *option) {
   ck_assert(mkdir("scratch", S_IRWXU) == 0);
-  struct lw_lanes_source source = {lw_lanes_dialect_of(path),     path,     text,
-                                   (const char *[]){option, NULL}, (const char *[]){entry, NULL}, "scratch"};
+  struct lw_lanes_source source = {
+      lw_lanes_dialect_of(path),     path,     text, (const char *[]){option, NULL},
+      (const char *[]){entry, NULL}, "scratch"};
   struct lw_program *program = lw_lanes_compile(&source, &refusal);
   ck_assert_msg(rmdir("scratch") == 0, "files are left behind");
   return program;
@@ -44,7 +45,8 @@ static const struct {
   const char *signature;
 } languages[] = {
     {LW_SOURCE_DIR "/tests/devices/lanes/language.metal", "features_u32",
-     "in:const buffer u32@0, out:buffer u32@1, n:const reference u32@2, scratch:shared u32@0; 256 0 0"},
+     "in:const buffer u32@0, out:buffer u32@1, n:const reference u32@2, scratch:shared u32@0; 256 "
+     "0 0"},
     {LW_SOURCE_DIR "/tests/devices/lanes/language.cu", "library::features<unsigned, 4>",
      "in:const buffer u32, out:buffer u32, n:value u32; 256 0 0"},
     {LW_SOURCE_DIR "/tests/devices/lanes/language.cl", "features",
@@ -58,12 +60,18 @@ START_TEST(each_feature_of_a_language_gives_the_right_value) {
   ck_assert_msg(program, "%s", refusal.error.text);
   assert_signature(lw_lanes_kernel(program, 0), languages[_i].signature);
   uint32_t in[LANES], out[LANES], count = LANES;
-  struct lw_argument arguments[] = {{in, sizeof in}, {out, sizeof out}, {&count, sizeof count}, {0}};
+  struct lw_argument arguments[] = {
+      {in, sizeof in}, {out, sizeof out}, {&count, sizeof count}, {0}};
   for (unsigned order = 0; order < LW_ORDERS; order++) {
     for (unsigned i = 0; i < LANES; i++)
       in[i] = out[i] = i + 1;
-    struct lw_lanes_launch launch = {.arguments = arguments, .shape = {LANES, 1, 1}, .groups = 1,
-                                     .width = 32, .order = order, .seed = order, .find_races = true};
+    struct lw_lanes_launch launch = {.arguments = arguments,
+                                     .shape = {LANES, 1, 1},
+                                     .groups = 1,
+                                     .width = 32,
+                                     .order = order,
+                                     .seed = order,
+                                     .find_races = true};
     struct lw_lanes_outcome outcome;
     ck_assert_msg(lw_lanes_run(program, &launch, &outcome), "%s", outcome.stop.text);
     ck_assert_msg(!outcome.race.trouble, "%s", outcome.race.text);
@@ -87,7 +95,9 @@ START_TEST(a_file_may_have_an_odd_name_a_byte_order_mark_and_crlf) {
                                        "k", NULL);
   ck_assert_msg(program, "%s", refusal.error.text);
   struct lw_lanes_launch launch = {.arguments = &(struct lw_argument){&(int){0}, sizeof(int)},
-                                   .shape = {1, 1, 1}, .groups = 1, .width = 32};
+                                   .shape = {1, 1, 1},
+                                   .groups = 1,
+                                   .width = 32};
   struct lw_lanes_outcome outcome;
   ck_assert(!lw_lanes_run(program, &launch, &outcome));
   ck_assert_str_eq(outcome.stop.file, path);
@@ -103,7 +113,8 @@ START_TEST(an_entry_may_use_macros_and_take_vectors_and_structs) {
               "template <class T, int N> __global__ void k(T *, const Size size, void *rest) {}\n",
               "k<float4, BLOCK>", "-DBLOCK=4");
   ck_assert_msg(program, "%s", refusal.error.text);
-  assert_signature(lw_lanes_kernel(program, 0), ":buffer f32x4, size:value other, rest:buffer other; 0 0 0");
+  assert_signature(lw_lanes_kernel(program, 0),
+                   ":buffer f32x4, size:value other, rest:buffer other; 0 0 0");
   lw_lanes_free(program);
 }
 END_TEST
@@ -123,8 +134,10 @@ static const struct {
     {"a.metal", "kernel void k(uint x [[stage_in]]) {}", "k", "[[stage_in]] is not supported"},
     {"a.metal", "kernel void k() {\n simdgroup_float8x8 m;\n}", "k",
      "a.metal:2: error: unknown type name 'simdgroup_float8x8' (if"},
-    {"a.metal", "struct S {};\nkernel void k() { metal::simd_sum(S()); }", "k", "a.metal:2: error: "},
-    {"a.cu", "__global__ void k() {\n asm(\"bar.sync 1;\");\n}", "k", "a.cu:2: inline PTX is not supported"},
+    {"a.metal", "struct S {};\nkernel void k() { metal::simd_sum(S()); }", "k",
+     "a.metal:2: error: "},
+    {"a.cu", "__global__ void k() {\n asm(\"bar.sync 1;\");\n}", "k",
+     "a.cu:2: inline PTX is not supported"},
     {"a.cu", "extern \"C\" int puts(const char *);\n__global__ void k() { puts(\"\"); }", "k",
      "a.cu:2: puts is not defined"},
     {"a.cu", "#include <cub/cub.cuh>", "k", "'cub/cub.cuh' file not found"},
@@ -154,7 +167,8 @@ Suite *test_suite(void) {
   free(version);
   TCase *tests;
   Suite *suite = new_suite("lanes_source", 120, &tests);
-  tcase_add_loop_test(tests, each_feature_of_a_language_gives_the_right_value, 0, LW_COUNT(languages));
+  tcase_add_loop_test(tests, each_feature_of_a_language_gives_the_right_value, 0,
+                      LW_COUNT(languages));
   tcase_add_test(tests, a_file_may_have_an_odd_name_a_byte_order_mark_and_crlf);
   tcase_add_test(tests, an_entry_may_use_macros_and_take_vectors_and_structs);
   tcase_add_loop_test(tests, a_refusal_names_its_place_and_cause, 0, LW_COUNT(refusals));

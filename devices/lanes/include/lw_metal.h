@@ -34,18 +34,18 @@ LW_INLINE T lw_simd(uint op, uint fn, uint flags, uint segment, T value, uint op
 #define LW_FOLD(name, flags, op, fn)                                                               \
   template <class T> LW_INLINE T name(T data) {                                                    \
     return lw_simd(LW_OP_##op, fn, flags, 0, data, 0, data);                                       \
-  } \
+  }                                                                                                \
   LW_INTERNAL_NAME(name)
 #define LW_MOVE(name, flags, op, sign)                                                             \
   template <class T> LW_INLINE T name(T data, ushort operand) {                                    \
     return lw_simd(LW_OP_##op, 0, flags, 0, data, sign operand, data);                             \
-  } \
+  }                                                                                                \
   LW_INTERNAL_NAME(name)
 #define LW_FILL(name, flags, op)                                                                   \
   template <class T>                                                                               \
   LW_INLINE T name(T data, typename lw_same<T>::type filling, ushort delta, ushort modulo = 0) {   \
     return lw_simd(LW_OP_##op, 0, flags, modulo, data, delta, filling);                            \
-  } \
+  }                                                                                                \
   LW_INTERNAL_NAME(name)
 
 #define LW_FUNCTIONS(kind, flags, Bits, width)                                                     \

@@ -7,13 +7,14 @@ namespace metal {
 #define __METAL_FAST_MATH__ 0
 #define __METAL_MAYBE_FAST_MATH__ 0
 #define __METAL_PRECISE_MATH__ 0
-#define LW_INTERNAL_NAME(name) \
+#define LW_INTERNAL_NAME(name)                                                                     \
   template <class... T> LW_INLINE auto __metal_##name(T... x) { return metal::name(x...); }
 LW_INLINE ushort __metal_get_simdgroup_size(ushort) { return lw_serve_place(LW_AT_WIDTH); }
 
 /* Defines a function of scalars, and the same of vectors by component. T is the first's type. */
 #define LW_ELEMENTWISE(name, ...)                                                                  \
-  template <class T, class Y = int, class Z = int> LW_INLINE T name(T x, Y y = 0, Z z = 0, int = 0) {       \
+  template <class T, class Y = int, class Z = int>                                                 \
+  LW_INLINE T name(T x, Y y = 0, Z z = 0, int = 0) {                                               \
     if constexpr (lw_length<T>::value > 0) {                                                       \
       for (int i = 0; i < lw_length<T>::value; i++)                                                \
         x[i] = metal::name(lw_component(x, i), lw_component(y, i), lw_component(z, i));            \
@@ -29,7 +30,7 @@ template <class T> using lw_real = conditional_t<is_integral<T>::value, float, T
   LW_ELEMENTWISE(lw_##name, __VA_ARGS__)                                                           \
   template <class T, class... Rest> LW_INLINE lw_real<T> name(T x, Rest... rest) {                 \
     return lw_##name(lw_real<T>(x), rest...);                                                      \
-  } \
+  }                                                                                                \
   LW_INTERNAL_NAME(name)
 #define LW_UNARY(name) LW_REAL(name, __builtin_##name##f(x))
 #define LW_BINARY(name) LW_REAL(name, __builtin_##name##f(x, y))

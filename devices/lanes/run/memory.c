@@ -27,7 +27,7 @@ struct region {
   const char *name;
   bool shared;
   const struct lw_global *global; /* NULL for an argument */
-  struct cell *cells; /* by byte, while races are sought there */
+  struct cell *cells;             /* by byte, while races are sought there */
 };
 
 /* What a meeting orders before later accesses: stores to either kind of memory, and reads. */
@@ -93,7 +93,9 @@ static void place_arguments(const struct lw_entry_point *entry) {
     *region = (struct region){aligned(at + GAP_BYTES),
                               argument_size(passing, argument),
                               *passing->parameter.name ? passing->parameter.name : "a parameter",
-                              passing->parameter.kind == LW_PARAMETER_SHARED, NULL, NULL};
+                              passing->parameter.kind == LW_PARAMETER_SHARED,
+                              NULL,
+                              NULL};
     if (!region->shared && region->size)
       memcpy(region->start, argument->data, region->size);
     lw_run.arguments[i] = region->start;
@@ -109,7 +111,7 @@ static void place_globals(const struct lw_program *program) {
     struct region *region = &memory.regions[memory.region_count++];
     *region = (struct region){global->address, global->size,
                               global->name,    global->kind >= LW_GLOBAL_SHARED,
-                              global, NULL};
+                              global,          NULL};
     if (global->kind == LW_GLOBAL_DYNAMIC)
       region->size = dynamic ? LW_MIN(dynamic, LW_MAX_DYNAMIC_SHARED) : USUAL_DYNAMIC;
     if (global->initial)

@@ -13,13 +13,15 @@
 
 /* Metal is compiled as C++ for OpenCL, which has overloading by address space. */
 static const struct lw_source_language languages[] = {
-    {LW_METAL, ".metal", OPENCL_FAMILY CPLUSPLUS "-fno-exceptions -fno-rtti -x clcpp -cl-std=clc++2021", "lw_metal.h",
+    {LW_METAL, ".metal",
+     OPENCL_FAMILY CPLUSPLUS "-fno-exceptions -fno-rtti -x clcpp -cl-std=clc++2021", "lw_metal.h",
      "metal_stdlib metal_array metal_atomic metal_common metal_compute metal_geometric "
      "metal_integer metal_limits metal_math metal_numeric metal_pack metal_quadgroup "
      "metal_relational metal_simdgroup metal_simdgroup_matrix metal_type_traits metal_types "
      "metal_utility simd/simd.h",
      "kernel", NULL, true, lw_rewrite_metal},
-    {LW_CUDA, ".cu .cuh", CPLUSPLUS "-x c++ -std=gnu++20 -fdeclspec -fignore-exceptions", "lw_cuda.h",
+    {LW_CUDA, ".cu .cuh", CPLUSPLUS "-x c++ -std=gnu++20 -fdeclspec -fignore-exceptions",
+     "lw_cuda.h",
      "assert.h cassert cuda.h cuda_fp16.h cuda_runtime.h cuda_runtime_api.h device_functions.h "
      "device_launch_parameters.h math_constants.h vector_functions.h vector_types.h "
      "cooperative_groups/reduce.h cooperative_groups/scan.h",

@@ -18,7 +18,7 @@ struct lw_source_language {
   const char *prelude;       /* the header that every source starts with */
   const char *empty_headers; /* that a source may include, and the prelude stands for */
   const char *kernel_words;  /* any of which marks a kernel */
-  const char *device_words; /* a function with none of these cannot be called; NULL if any can */
+  const char *device_words;  /* a function with none of these cannot be called; NULL if any can */
   bool has_templates;        /* kernels are described and called through lw_templates.h */
 
   /* Turns one token, and perhaps those after it, into what clang takes. */

@@ -124,7 +124,8 @@ struct lw_outline lw_outline_of(const struct lw_tokens *tokens) {
 }
 
 struct lw_token *lw_find_in_head(const struct lw_declaration *declaration, const char *words) {
-  for (struct lw_token *at = declaration->first; at < declaration->end && !lw_token_is(at, "{"); at++) {
+  for (struct lw_token *at = declaration->first; at < declaration->end && !lw_token_is(at, "{");
+       at++) {
     if (at == declaration->parameters)
       at = at->partner;
     else if (lw_token_is(at, words))

@@ -188,7 +188,8 @@ static void rewrite_vector(struct lw_token *type, struct lw_token *end) {
   }
 }
 
-/* `vec` takes only numbers, so that its arguments can be deduced. Where none are, it may take more. */
+/* `vec` takes only numbers, so that its arguments can be deduced. Where none are, it may take more.
+ */
 static void rewrite_vec(struct lw_token *token) {
   struct lw_token *end = lw_token_after(token + 1);
   if (!statement_has(token, "template"))
@@ -269,8 +270,11 @@ static void rewrite_assembly(struct lw_token *token) {
 
 /* Thousands of runs would each print. */
 static void rewrite_printf(struct lw_token *token) {
-  if (lw_token_is(token, "printf") && lw_token_is(token + 1, "(") && !lw_token_is(token - 1, "::"))
-    surround(token, "lw_", "");
+  if (!lw_token_is(token, "printf") || !lw_token_is(token + 1, "("))
+    return;
+  if (lw_token_is(token - 2, "std"))
+    lw_drop_tokens(token - 2, token);
+  surround(token, "lw_", "");
 }
 
 void lw_rewrite_cuda(struct lw_token *token) {
