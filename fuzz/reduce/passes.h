@@ -33,6 +33,9 @@ lw_pass lw_isolate_step, lw_slice_steps, lw_delete_steps, lw_unwrap_blocks, lw_s
 /* shrink_launch.c */
 lw_pass lw_shrink_launch, lw_redeal_lanes, lw_shrink_lanes, lw_shrink_arrays;
 
+/* shrink_tiles.c */
+lw_pass lw_shrink_tiles;
+
 /* shrink_values.c */
 lw_pass lw_simplify_types, lw_flatten_values, lw_fold_inputs, lw_shrink_values;
 

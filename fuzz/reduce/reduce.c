@@ -273,9 +273,9 @@ static void pin_conditions(struct lw_search *search, struct lw_specimen *specime
 }
 
 bool lw_reduce(struct lw_worker *worker, struct lw_specimen *specimen, size_t trials) {
-  static lw_pass *const of_steps[] = {lw_isolate_step,  lw_slice_steps,   lw_shrink_launch,
-                                      lw_delete_steps,  lw_unwrap_blocks, lw_simplify_steps,
-                                      lw_swap_operation};
+  static lw_pass *const of_steps[] = {lw_isolate_step,   lw_slice_steps,   lw_shrink_launch,
+                                      lw_shrink_tiles,   lw_delete_steps,  lw_unwrap_blocks,
+                                      lw_simplify_steps, lw_swap_operation};
   static lw_pass *const of_data[] = {lw_simplify_types, lw_flatten_values, lw_shrink_lanes,
                                      lw_shrink_arrays, lw_fold_inputs};
   struct lw_search search = {.worker = worker, .trials = trials};

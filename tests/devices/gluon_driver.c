@@ -63,6 +63,21 @@ START_TEST(reports_a_refusal_or_a_crash_on_both_machines) {
 }
 END_TEST
 
+/* Only a whole tile operation is refused, so no single step of its lowering can go. */
+START_TEST(reduces_a_refused_tile_operation_to_one_position) {
+  expect(TRITON "MOCK_ANSWER=refused " FUZZ "--only tile_atomic --kernels 3 --compile-only", 0,
+         "mismatch 1 (compile)");
+  const struct ran *ran = shell(TRITON "MOCK_ANSWER=refused lanewise reduce 1");
+  assert_status(ran, 0);
+  assert_contains(ran->out, "group 1\n");
+  ck_assert_msg(!strstr(ran->out, "for turn"), "%s", ran->out);
+  expect(TRITON "MOCK_ANSWER=refused lanewise replay 1", 1, "reproduced");
+  assert_status(shell(TRITON "lanewise replay 1"), 0);
+  assert_status(shell("lanewise repro 1 --out repro && make -C repro CFLAGS='-Wall -Werror'"), 0);
+  expect("echo refused >no; cd repro && COMPILED=../no ./repro", 1, "FAIL");
+}
+END_TEST
+
 START_TEST(keeps_two_versions_of_triton_apart) {
   expect(TRITON RUN, 3, "compiled, not run");
   expect(TRITON "MOCK_TRITON=4.0 " RUN, 3, "holds kernels of Triton 3.9.0, and this is 4.0");
@@ -79,6 +94,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, runs_what_another_machine_compiled);
   tcase_add_test(tests, a_missing_kernel_is_neither_a_finding_nor_a_green_night);
   tcase_add_test(tests, reports_a_refusal_or_a_crash_on_both_machines);
+  tcase_add_test(tests, reduces_a_refused_tile_operation_to_one_position);
   tcase_add_test(tests, keeps_two_versions_of_triton_apart);
   return suite;
 }
