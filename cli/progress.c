@@ -59,10 +59,12 @@ static void print_status(struct lw_night *night, unsigned seconds, unsigned jobs
   for (size_t i = 0; i < night->count; i++) {
     struct lw_campaign *campaign = &night->campaigns[i];
     pthread_mutex_lock(&campaign->lock);
-    kernels += campaign->totals.kernels;
+    uint64_t done =
+        campaign->device->compile_only ? campaign->totals.attempts : campaign->totals.kernels;
+    kernels += done;
     lane_results += campaign->totals.lane_results;
     hits += campaign->hits;
-    rate += campaign->totals.kernels / fmax(campaign->totals.seconds, 1e-3);
+    rate += done / fmax(campaign->totals.seconds, 1e-3);
     pthread_mutex_unlock(&campaign->lock);
   }
   char *line = lw_format("%u:%02u:%02u  %" PRIu64 " kernels (%.1f/s)  %.3g lane results  %" PRIu64

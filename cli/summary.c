@@ -176,6 +176,11 @@ static void print_coverage(const struct lw_campaign *campaign) {
 
 static void print_tested(const struct lw_campaign *campaign, const struct lw_totals *totals) {
   double seconds = fmax(totals->seconds, 1e-3);
+  if (campaign->device->compile_only) {
+    printf("  compiled        %" PRIu64 " kernels in %.1f s (%.1f/s), and ran none\n",
+           totals->attempts, totals->seconds, totals->attempts / seconds);
+    return;
+  }
   printf("  tested          %" PRIu64 " kernels in %.1f s (%.1f/s), %" PRIu64
          " trials, %.3g lane results (%.3g/s)\n",
          totals->kernels, totals->seconds, totals->kernels / seconds, totals->trials,
