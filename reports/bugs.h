@@ -35,7 +35,8 @@ struct lw_bug {
   enum lw_change change;
 };
 
-/* Every bug of the campaign's device family, hit by it or not, those that it hit most first. */
+/* Every bug of the campaign's device family, hit by it or not, those that it hit most first.
+ * Those of users' own kernels are left out. */
 bool lw_store_bugs(struct lw_store *store, int64_t campaign, struct lw_bug **bugs, size_t *count);
 void lw_bugs_free(struct lw_bug *bugs, size_t count);
 

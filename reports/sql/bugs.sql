@@ -111,7 +111,7 @@ SELECT duplicate_of AS other FROM bug WHERE id = :duplicate_of AND status = 'dup
 
 -- name: bugs
 SELECT id, title, cause, op, kind, status, reduced, example, changes.hits, change
-FROM changes JOIN bugs ON id = bug WHERE campaign = :campaign
+FROM changes JOIN bugs ON id = bug WHERE campaign = :campaign AND cause NOT GLOB 'check: *'
 ORDER BY changes.hits DESC, bugs.hits DESC, id;
 
 -- name: unreduced
