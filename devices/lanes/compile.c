@@ -84,12 +84,12 @@ static char *preprocess(const struct compilation *compilation) {
       !lw_write_headers(compilation->language, headers, compilation->log);
   char *path = lw_format("%s", source->path);
   struct lw_command command = clang_command(compilation, compilation->language->options);
-  lw_command_add_each(&command, "-E -include");
-  lw_command_add(&command, "%s/%s", headers, compilation->language->prelude);
+  lw_command_add(&command, "-E");
   lw_command_add(&command, "-I%s", headers);
   lw_command_add(&command, "-iquote%s", dirname(path));
   for (const char *const *option = source->options; option && *option; option++)
-    lw_command_add(&command, "%s", *option);
+    if (!lw_defined_by(*option))
+      lw_command_add(&command, "%s", *option);
   free(path);
   free(headers);
   char *text = compilation->refusal->environment

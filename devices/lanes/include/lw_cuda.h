@@ -9,9 +9,7 @@
 #define __CUDACC_VER_MINOR__ 0
 #define CUDART_VERSION 13000
 #define CUDA_VERSION 13000
-#ifndef __CUDA_ARCH__
 #define __CUDA_ARCH__ 900
-#endif
 #define __host__
 #define __constant__
 #define __managed__

@@ -3,9 +3,7 @@
 #include <lw_templates.h>
 
 #define __METAL__ 1
-#ifndef __METAL_VERSION__
 #define __METAL_VERSION__ 310
-#endif
 #define METAL_FUNC inline
 #define METAL_INTERNAL inline
 #define NULL nullptr

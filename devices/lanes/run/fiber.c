@@ -5,13 +5,15 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* AddressSanitizer must be told which stack is in use. */
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+#define start_switch __sanitizer_start_switch_fiber
+#define finish_switch __sanitizer_finish_switch_fiber
 #define forget_frames(start, end) __asan_unpoison_memory_region(start, (end) - (start))
 #else
-#define __sanitizer_start_switch_fiber(state, bottom, size) ((void)(state))
-#define __sanitizer_finish_switch_fiber(state, bottom, size)                                       \
-  ((void)(state), (void)(bottom), (void)(size))
+#define start_switch(state, bottom, size) ((void)(state))
+#define finish_switch(state, bottom, size) ((void)(state))
 #define forget_frames(start, end) ((void)(start))
 #endif
 
@@ -57,7 +59,7 @@ static struct {
 } home;
 
 static void begin(void) {
-  __sanitizer_finish_switch_fiber(NULL, &home.stack, &home.size);
+  finish_switch(NULL, &home.stack, &home.size);
   home.start();
 }
 
@@ -94,14 +96,14 @@ void lw_fiber_reset(struct lw_fiber *fiber, void (*start)(void)) {
 
 void lw_fiber_resume(struct lw_fiber *fiber) {
   void *state = NULL;
-  __sanitizer_start_switch_fiber(&state, fiber->stack, LW_STACK_BYTES);
+  start_switch(&state, fiber->stack, LW_STACK_BYTES);
   lw_switch_stack(&home.saved, fiber->saved);
-  __sanitizer_finish_switch_fiber(state, NULL, NULL);
+  finish_switch(state, NULL, NULL);
 }
 
 void lw_fiber_yield(struct lw_fiber *fiber, bool last) {
   void *state = NULL;
-  __sanitizer_start_switch_fiber(last ? NULL : &state, home.stack, home.size);
+  start_switch(last ? NULL : &state, home.stack, home.size);
   lw_switch_stack(&fiber->saved, home.saved);
-  __sanitizer_finish_switch_fiber(state, NULL, NULL);
+  finish_switch(state, NULL, NULL);
 }

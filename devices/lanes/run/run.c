@@ -22,7 +22,7 @@ static unsigned place_on_axis(enum lw_at at, unsigned axis) {
     local %= shape[axis];
   const unsigned places[] = {
       local, shape[axis], group, groups, group * shape[axis] + local, groups * shape[axis], 0};
-  return places[at / 3];
+  return places[at / 3 % LW_COUNT(places)];
 }
 
 unsigned lw_serve_place(unsigned at) {

@@ -141,6 +141,8 @@ static void emit_variable_list(struct lw_instrumenter *instrumenter) {
 
 /* A kernel may call the mathematical library, but nothing else of this process. */
 static bool is_mathematical(const char *name) {
+  if (strcmp(name, "abs") == 0 || strcmp(name, "labs") == 0 || strcmp(name, "llabs") == 0)
+    return true;
   void *library = dlopen(LIBM_SO, RTLD_LAZY);
   Dl_info found;
   void *function = library ? dlsym(library, name) : NULL;

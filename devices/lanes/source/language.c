@@ -20,11 +20,10 @@ static const struct lw_source_language languages[] = {
      "metal_relational metal_simdgroup metal_simdgroup_matrix metal_type_traits metal_types "
      "metal_utility simd/simd.h",
      "kernel", NULL, true, lw_rewrite_metal},
-    {LW_CUDA, ".cu .cuh", CPLUSPLUS "-x c++ -std=gnu++20 -fdeclspec -fignore-exceptions",
-     "lw_cuda.h",
+    {LW_CUDA, ".cu .cuh", CPLUSPLUS "-x c++ -std=gnu++20 -fdeclspec -fignore-exceptions", "lw_cuda_groups.h",
      "assert.h cassert cuda.h cuda_fp16.h cuda_runtime.h cuda_runtime_api.h device_functions.h "
      "device_launch_parameters.h math_constants.h vector_functions.h vector_types.h "
-     "cooperative_groups/reduce.h cooperative_groups/scan.h",
+     "cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h",
      "__global__", "__device__ constexpr consteval nodebug", true, lw_rewrite_cuda},
     {LW_OPENCL, ".cl", OPENCL_FAMILY "-x cl -cl-std=CL3.0 -fgnu89-inline", "lw_opencl.h", "",
      "kernel __kernel", NULL, false, lw_rewrite_opencl},
@@ -59,9 +58,9 @@ static const struct lw_header headers[] = {
      (const char[]){
 #include "devices/lanes/include/lw_cuda.h.inc"
      }},
-    {"cooperative_groups.h",
+    {"lw_cuda_groups.h",
      (const char[]){
-#include "devices/lanes/include/cooperative_groups.h.inc"
+#include "devices/lanes/include/lw_cuda_groups.h.inc"
      }},
     {"lw_opencl.h",
      (const char[]){

@@ -72,7 +72,7 @@ static struct lw_declaration read_declaration(struct lw_token *first) {
       .first = first, .instantiates = lw_token_is(at, "template") && !lw_token_is(at + 1, "<")};
   struct reading reading = {.declaration = &declaration};
   bool is_class = false;
-  for (at = first; !declaration.end; at = lw_token_after(at)) {
+  for (at = first;; at = lw_token_after(at)) {
     at = after_specifiers(at);
     read_token(&reading, at);
     reading.doubtful |= lw_token_is(at, "<") && lw_token_after(at) == at + 1 && !reading.settled;
@@ -82,11 +82,10 @@ static struct lw_declaration read_declaration(struct lw_token *first) {
       is_class = !declaration.parameters && !reading.initialised && !reading.aliases;
       reading.doubtful |= is_class && !lw_token_is(at->partner + 1, ";");
     }
-    if (declaration.has_body || lw_token_is(at, ";") || (is_class && reading.doubtful))
-      declaration.end = lw_token_after(at);
-    else if (!at->length || lw_token_is(at, "}"))
-      declaration.end = at;
+    if (declaration.has_body || lw_token_is(at, "; }") || !at->length || (is_class && reading.doubtful))
+      break;
   }
+  declaration.end = at->length && !lw_token_is(at, "}") ? lw_token_after(at) : at;
   struct lw_token *name = declaration.name;
   if (reading.doubtful || !name || lw_token_is(name, implicit) || lw_token_is(name - 1, "~") ||
       (lw_token_is(name - 1, "::") && !declaration.instantiates && !lw_token_is(first, "using")))

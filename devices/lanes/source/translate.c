@@ -35,6 +35,18 @@ static bool is_entry_name(const char *entry) {
   return *entry && depth == 0;
 }
 
+const char *lw_defined_by(const char *option) {
+  return strncmp(option, "-D", strlen("-D")) == 0 ? option + strlen("-D") : NULL;
+}
+
+/* As with clang's own option, a definition ends with its first line. */
+static void write_macro(const char *definition, FILE *to) {
+  int name = strcspn(definition, "=\r\n");
+  const char *value = definition[name] == '=' ? definition + name + 1 : "1";
+  fprintf(to, "#line 1 \"-D\"\n#define %.*s %.*s\n\n", name, definition, (int)strcspn(value, "\r\n"),
+          value);
+}
+
 char *lw_source_with_entries(const struct lw_lanes_source *source, struct lw_error *error) {
   static const char byte_order_mark[] = "\xef\xbb\xbf";
   for (const char *const *entry = source->entries; *entry; entry++)
@@ -43,6 +55,10 @@ char *lw_source_with_entries(const struct lw_lanes_source *source, struct lw_err
   char *text;
   size_t size;
   FILE *to = lw_open_text(&text, &size);
+  fprintf(to, "#include <%s>\n", lw_source_language_of(source->dialect)->prelude);
+  for (const char *const *option = source->options; option && *option; option++)
+    if (lw_defined_by(*option))
+      write_macro(lw_defined_by(*option), to);
   fputs("#line 1 \"", to);
   for (const char *at = source->path; *at; at++)
     fprintf(to, "\\%03o", (unsigned char)*at);

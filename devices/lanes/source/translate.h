@@ -5,8 +5,11 @@
 #include "devices/lanes/program.h"
 #include "devices/lanes/source/language.h"
 
-/* What to preprocess: the source, and after it a mention of each entry, so that macros apply to
- * those too. The caller frees it. NULL if an entry cannot be a kernel's name. */
+/* What follows "-D" in an option; NULL if it is another. */
+const char *lw_defined_by(const char *option);
+
+/* What to preprocess: our prelude; the options' macros, which must not reach into that; the source;
+ * and a mention of each entry, so that macros apply to those too. The caller frees it. NULL if an entry cannot be a kernel's name. */
 char *lw_source_with_entries(const struct lw_lanes_source *source, struct lw_error *error);
 
 /* Keeps what the entries use, and respells it. With templates, entry N gets `lw_call_N`, which

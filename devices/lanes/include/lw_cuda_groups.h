@@ -1,5 +1,5 @@
 /* CUDA's cooperative groups within one block: the block, and groups of one warp's lanes. */
-#pragma once
+#include <lw_cuda.h>
 
 namespace cooperative_groups {
 
