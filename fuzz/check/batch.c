@@ -122,6 +122,8 @@ bool lw_suits(const struct lw_brief *brief, const struct lw_signature *built,
               struct lw_setting setting, char **why) {
   unsigned required = built->shape[0] * built->shape[1] * built->shape[2];
   unsigned held = lw_bits(brief->binding->scalars[LW_ROLE_OUT]);
+  unsigned named = lw_lanes_to_name(&brief->claim, setting);
+  const char *operand = brief->binding->operand;
   if (built->parameter_count != brief->binding->signature.parameter_count)
     *why = lw_format("the kernel has other parameters there");
   else if (required && required != setting.lanes)
@@ -132,6 +134,8 @@ bool lw_suits(const struct lw_brief *brief, const struct lw_signature *built,
     *why = lw_format("the kernel requires width %u", built->width);
   else if (lw_natural_scalar(&brief->claim) == LW_MASK && held < setting.width)
     *why = lw_format("the output holds masks of only %u lanes", held);
+  else if (named && operand && strtoul(operand, NULL, 10) >= named)
+    *why = lw_format("there is not always a lane %s to broadcast", operand);
   return !*why;
 }
 

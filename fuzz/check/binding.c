@@ -173,6 +173,12 @@ static enum lw_scalar holder(enum lw_scalar declared, enum lw_scalar meant, bool
   return lw_bits(declared) == lw_bits(meant) ? meant : LW_SCALARS;
 }
 
+/* Some libraries take all their data as `char *`, and cast it. */
+static bool is_typed(const struct lw_lanes_parameter *parameter, bool data, enum lw_scalar meant) {
+  bool raw = data && lw_bits(parameter->type.scalar) == 8 && lw_bits(meant) > 8;
+  return parameter->type.length && !raw;
+}
+
 static bool choose_scalars(const struct lw_check *check, struct lw_binding *binding,
                            struct lw_error *error) {
   const struct lw_claim *claim = &check->claim;
@@ -183,7 +189,7 @@ static bool choose_scalars(const struct lw_check *check, struct lw_binding *bind
     const struct lw_lanes_parameter *parameter = binding->parameters[role];
     bool out = role == LW_ROLE_OUT;
     enum lw_scalar declared = meant[role];
-    if (parameter && parameter->type.length)
+    if (parameter && is_typed(parameter, role == LW_ROLE_IN || (out && !counts), meant[role]))
       declared = parameter->type.scalar;
     else if (declared == LW_MASK || role == LW_ROLE_FLAGS)
       declared = LW_U32;
@@ -192,10 +198,9 @@ static bool choose_scalars(const struct lw_check *check, struct lw_binding *bind
     binding->scalars[role] =
         holder(declared, meant[role], out ? counts : role != LW_ROLE_IN, out && claim->fn);
     if (parameter && binding->scalars[role] == LW_SCALARS)
-      return lw_fail(error, 0, "the parameter %s holds %s, but the %s of %s with --type %s is %s",
-                     parameter->name, lw_scalar_name(declared), lw_role_names[role],
-                     lw_claim_name(claim).text, lw_scalar_name(claim->type),
-                     lw_scalar_name(meant[role]));
+      return lw_fail(error, 0, "the parameter %s holds %s, but must hold %s for %s on %s",
+                     parameter->name, lw_scalar_name(declared), lw_scalar_name(meant[role]),
+                     lw_claim_name(claim).text, lw_scalar_name(claim->type));
   }
   return true;
 }

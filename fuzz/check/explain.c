@@ -133,6 +133,8 @@ static bool blame_arithmetic(const struct lw_batch *batch, struct lw_causes *cau
   static const enum lw_op folds[] = {LW_OP_SCAN_INCLUSIVE, LW_OP_SCAN_EXCLUSIVE, LW_OP_REDUCE};
   const struct lw_claim own = batch->brief.claim;
   struct lw_claim copy = own, other = own;
+  if (batch->setting.lanes == 1) /* where nearly all do */
+    return is_squeezed(batch, causes);
   copy.op = LW_OP_COPY;
   copy.fn = copy.segment = 0;
   other.scope = own.scope == LW_SCOPE_GROUP ? LW_SCOPE_SUBGROUP : LW_SCOPE_GROUP;

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+enum { QUAD = 4 };
 enum { MOST_FACTORS = 4 }; /* beside 1 and -1, in a float product: it is then exact even in f16 */
 
 /* One role's values in one trial. */
@@ -133,15 +134,20 @@ static void thin_out(struct row *row) {
   free(kept);
 }
 
-/* Only a shuffle's lanes may differ in their operand, and a broadcast's must name a lane. */
+unsigned lw_lanes_to_name(const struct lw_claim *claim, struct lw_setting setting) {
+  unsigned span = claim->op == LW_OP_QUAD_BROADCAST ? QUAD
+                  : claim->op != LW_OP_BROADCAST    ? 0
+                  : claim->scope == LW_SCOPE_GROUP  ? setting.lanes
+                                                    : setting.width;
+  return span ? (setting.lanes - 1) % span + 1 : 0;
+}
+
+/* Only a shuffle's lanes may differ in their operand. */
 static void draw_operand(struct row *row, struct lw_setting setting) {
   const struct lw_claim *claim = &row->brief->claim;
-  unsigned width = setting.width ? setting.width : 1;
-  unsigned limit = claim->segment ? claim->segment : width;
-  if (claim->op == LW_OP_BROADCAST)
-    limit = claim->scope == LW_SCOPE_GROUP ? setting.lanes : (setting.lanes - 1) % width + 1;
-  else if (claim->op == LW_OP_QUAD_BROADCAST)
-    limit = 4;
+  unsigned limit = lw_lanes_to_name(claim, setting);
+  if (!limit)
+    limit = claim->segment ? claim->segment : LW_MAX(setting.width, 1);
   uint64_t value = lw_below(&row->random, LW_MIN(limit, lw_all_ones(row->region.scalar) / 2));
   for (size_t i = 0; i < row->region.count; i++)
     set(row, i, claim->op == LW_OP_SHUFFLE ? lw_below(&row->random, limit) : value);

@@ -205,7 +205,8 @@ void lw_read_signature(const struct lw_check *check, const char *text,
     while (head > code && !strchr(";{}", head[-1]))
       head--;
     char *words = lw_format("%.*s", (int)(at - head), head);
-    if (*open == '(' && (strstr(words, "__global__") || find_word(words, "kernel")))
+    bool plain = *open == '(' && open[strcspn(open, "#{;")] != '#';
+    if (plain && (strstr(words, "__global__") || find_word(words, "kernel")))
       read_declaration(words, open + 1, signature);
     free(words);
     at += strlen(name);

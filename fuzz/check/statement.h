@@ -44,6 +44,9 @@ static inline size_t lw_region_bytes(struct lw_region region) {
   return region.count * lw_bytes(region.scalar);
 }
 
+/* The lanes that a broadcast may name in every subgroup or quad; 0 if there is no known limit. */
+unsigned lw_lanes_to_name(const struct lw_claim *claim, struct lw_setting setting);
+
 /* Writes telling inputs to the records of trials `first` and on. Float results are exact in any
  * order, but in some trials of a reduction that the judge can hold to its bound. */
 void lw_draw_telling(const struct lw_brief *brief, const struct lw_statement *statement,

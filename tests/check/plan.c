@@ -74,6 +74,7 @@ START_TEST(parameters_find_their_roles) {
       {"reduce.add", "int *a, int *b", "io"},
       {"reduce.add", "int *a, const int *__restrict__ b", "oi"},
       {"reduce.add", "local int *s, global int *g_odata, global int *g_idata", "soi"},
+      {"reduce.add", "const char *src, char *dst", "io"},
       {"reduce.add", "int data[]", "i"},
       {"shuffle", "int *a, int *b, unsigned lane", "ioo"},
       {"compact", "int *a, int *b, int *c", "ioc"},
