@@ -7,18 +7,11 @@
 struct uses {
   size_t last[LW_ACCESSES];
   size_t next[LW_ACCESSES]; /* after the step in hand */
-  unsigned fns;             /* LW_BIT of each atomic's function; that of none, if order matters */
 };
 
 static lw_ref array_of(const struct lw_case *c, const struct lw_step *step) {
   lw_ref ref = step->operand[0].variable;
   return lw_is_array(&c->variables[ref]) ? ref : 0;
-}
-
-static enum lw_fn commuting_fn(const struct lw_step *step) {
-  if (step->result || lw_is(step->type.scalar, LW_FLOATS) || step->fn > LW_FN_SUB)
-    return LW_FN_NONE;
-  return step->fn == LW_FN_SUB ? LW_FN_ADD : step->fn;
 }
 
 /* Where a step lies. Steps count from 1 here too. */
@@ -68,24 +61,18 @@ static bool may_be_raced(const struct uses *uses, enum lw_access kind, struct se
   return raced;
 }
 
-void lw_foresee_conflicts(const struct lw_case *c, struct lw_memory *memory) {
+void lw_foresee_conflicts(const struct lw_case *c, bool *raced) {
   struct uses *uses = lw_alloc(c->variable_count, sizeof *uses);
   struct setting *settings = find_settings(c);
-  for (size_t i = 0; i < c->step_count; i++) {
-    const struct lw_step *step = &c->steps[i];
-    uses[array_of(c, step)].last[lw_access_of(step)] = i + 1;
-    if (step->op == LW_OP_ATOMIC)
-      uses[array_of(c, step)].fns |= LW_BIT(commuting_fn(step));
-  }
+  for (size_t i = 0; i < c->step_count; i++)
+    uses[array_of(c, &c->steps[i])].last[lw_access_of(&c->steps[i])] = i + 1;
   for (size_t i = c->step_count; i-- > 0;) {
     lw_ref ref = array_of(c, &c->steps[i]);
     enum lw_access kind = lw_access_of(&c->steps[i]);
     if (c->groups > 1 && c->variables[ref].storage > LW_SHARED)
       settings[i] = (struct setting){.earliest = 1};
-    memory->stamped[i] = may_be_raced(&uses[ref], kind, settings[i]);
+    raced[i] = may_be_raced(&uses[ref], kind, settings[i]);
     uses[ref].next[kind] = i + 1;
-    memory->arrays[ref].commutes =
-        __builtin_popcount(uses[ref].fns) == 1 && uses[ref].fns != LW_BIT(LW_FN_NONE);
   }
   free(settings);
   free(uses);

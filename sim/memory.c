@@ -26,10 +26,11 @@ struct lw_memory *lw_memory_new(struct lw_machine *machine) {
   struct lw_memory *memory = lw_claim_lines(&machine->pool, 1, sizeof *memory);
   memory->arrays = lw_claim_lines(&machine->pool, c->variable_count, sizeof *memory->arrays);
   memory->stamped = lw_claim_lines(&machine->pool, c->step_count, sizeof *memory->stamped);
-  for (lw_ref ref = 1; ref < c->variable_count; ref++)
+  memory->all = lw_claim_lines(&machine->pool, c->variable_count, sizeof *memory->all);
+  for (lw_ref ref = 1, *next = memory->all; ref < c->variable_count; ref++)
     if (lw_is_array(&c->variables[ref]))
-      make_array(machine, &c->variables[ref], &memory->arrays[ref]);
-  lw_foresee_conflicts(c, memory);
+      make_array(machine, &c->variables[ref], &memory->arrays[*next++ = ref]);
+  lw_foresee_conflicts(c, memory->stamped);
   return memory;
 }
 
@@ -40,9 +41,9 @@ void lw_forget_events(struct lw_memory *memory) {
   memory->event_count = 1;
 }
 
-void lw_forget_stamps(const struct lw_machine *machine) {
-  for (lw_ref ref = 1; ref < machine->c->variable_count; ref++) {
-    struct lw_array_state *array = &machine->memory->arrays[ref];
+void lw_forget_stamps(struct lw_memory *memory) {
+  for (const lw_ref *ref = memory->all; *ref; ref++) {
+    struct lw_array_state *array = &memory->arrays[*ref];
     for (enum lw_access kind = 0; kind < LW_ACCESSES; kind++) {
       if (array->latest[kind])
         memset(array->stamps[kind], 0, (array->size + 1) * sizeof(lw_stamp[LW_TRIALS]));
@@ -53,6 +54,8 @@ void lw_forget_stamps(const struct lw_machine *machine) {
 
 void lw_memory_free(struct lw_memory *memory) {
   lw_forget_events(memory);
+  for (const lw_ref *ref = memory->all; *ref; ref++)
+    free(memory->arrays[*ref].journal.entries);
   free(memory->events);
   free(memory->pending);
   free(memory->choices);
@@ -175,37 +178,66 @@ LW_INLINE bool operands_known(const struct access *access) {
                    access->at.trial);
 }
 
-/* Makes the access the last of its cell's pending events. */
-LW_INLINE struct lw_event *add_event(const struct access *access) {
-  const struct lw_moment *moment = access->moment;
-  struct lw_memory *memory = moment->machine->memory;
-  struct lw_tag *tag = access->tag;
-  uint32_t *link = &access->array->links[lw_spot(access->at)];
+/* Makes an event the last of a cell's pending events. */
+LW_INLINE struct lw_event *link_event(struct lw_memory *memory, struct lw_pending at,
+                                      struct lw_event event) {
+  struct lw_array_state *array = &memory->arrays[at.array];
+  struct lw_tag *tag = lw_tag_of(memory, at);
+  uint32_t *link = &array->links[lw_spot(at)];
   if (memory->event_count >= memory->event_room) {
     memory->event_room = 2 * memory->event_count;
     memory->events = lw_resize(memory->events, memory->event_room, sizeof *memory->events);
   }
   if (tag->state != LW_CELL_PENDING) {
-    memory->pending = lw_grow(memory->pending, memory->pending_count, sizeof access->at);
-    memory->pending[memory->pending_count++] = access->at;
+    memory->pending = lw_grow(memory->pending, memory->pending_count, sizeof at);
+    memory->pending[memory->pending_count++] = at;
     tag->state_before = tag->state;
     tag->state = LW_CELL_PENDING;
-    access->array->exact = false;
+    array->exact = false;
     *link = 0;
   }
-  struct lw_event *event = &memory->events[memory->event_count];
-  event->previous = *link;
-  event->step = moment->index;
-  event->turn = moment->turn;
-  event->item = access->item;
-  event->run = lw_run_number(moment->machine);
-  event->known = operands_known(access);
-  event->followed = false;
-  event->operand = own_operand(access, 2);
-  event->compare = own_operand(access, 3);
-  event->old = event->old_in_order = cell_bits(access);
+  event.previous = *link;
   *link = memory->event_count++;
-  return event;
+  memory->events[*link] = event;
+  return &memory->events[*link];
+}
+
+LW_INLINE struct lw_event *add_event(const struct access *access) {
+  struct lw_event event = lw_event_of(access->moment, access->item);
+  event.known = operands_known(access);
+  event.operand = own_operand(access, 2);
+  event.compare = own_operand(access, 3);
+  event.old = event.old_in_order = cell_bits(access);
+  return link_event(access->moment->machine->memory, access->at, event);
+}
+
+LW_INLINE uint64_t joined(const uint32_t planes[2][LW_TRIALS], bool wide, unsigned trial) {
+  return planes[0][trial] | (wide ? (uint64_t)planes[1][trial] << 32 : 0);
+}
+
+void lw_empty_journal(struct lw_machine *machine, lw_ref ref, lw_trials settled) {
+  struct lw_array_state *array = &machine->memory->arrays[ref];
+  struct lw_journal *journal = &array->journal;
+  bool wide = array->cells.wide;
+  if (journal->kinds & (journal->kinds - 1))
+    settled = 0;
+  lw_trials doubtful = machine->trials & (~settled | journal->disordered);
+  for (size_t i = 0; doubtful && i < journal->count; i++) {
+    const struct lw_entry *entry = &journal->entries[i];
+    LW_EACH_IN(t, entry->trials & doubtful) {
+      size_t spot = entry->offsets[t] / sizeof(uint32_t);
+      if (lw_member(settled, t) && array->links[spot] != LW_DISORDERED &&
+          array->tags[spot].state != LW_CELL_PENDING)
+        continue;
+      struct lw_event event = entry->event;
+      event.operand = joined(entry->operand, wide, t);
+      event.compare = joined(entry->compare, wide, t);
+      event.old = joined(entry->old, wide, t);
+      event.old_in_order = joined(entry->old_in_order, wide, t);
+      link_event(machine->memory, (struct lw_pending){ref, spot / LW_TRIALS, t}, event);
+    }
+  }
+  journal->count = journal->kinds = journal->disordered = 0;
 }
 
 LW_INLINE void store(const struct access *access) {
@@ -275,6 +307,7 @@ void lw_access_cells(struct lw_moment *moment, unsigned row, unsigned item, lw_t
   struct lw_addressing addressing = lw_addressing_of(moment->step);
   const uint32_t *addresses = lw_at(&moment->operand[1], 0, item);
   uint32_t size = lw_accessed_array(moment)->size;
+  lw_catch_up(moment);
   LW_EACH_IN(t, trials) {
     uint64_t cell = (uint64_t)(addresses[t] >> addressing.shift) + row;
     if (cell >= size || addresses[t] & (addressing.alignment - 1)) {

@@ -22,6 +22,29 @@ struct lw_tag {
 
 static inline uint32_t lw_tag_word(struct lw_tag tag) { return lw_load_bytes(&tag, sizeof tag); }
 
+/* One lane's integer atomics, in several trials, on exact cells. Most turn out to have gone in lane
+ * order, or to commute. So they become events only if they are still in doubt when they are settled,
+ * or if some other access comes first. */
+struct lw_entry {
+  struct lw_event event; /* what the trials have in common */
+  lw_trials trials;
+  uint32_t offsets[LW_TRIALS]; /* of the cells, in bytes */
+  uint32_t operand[2][LW_TRIALS];
+  uint32_t compare[2][LW_TRIALS];
+  uint32_t old[2][LW_TRIALS];
+  uint32_t old_in_order[2][LW_TRIALS];
+};
+
+struct lw_journal {
+  struct lw_entry *entries;
+  size_t count;
+  size_t room;
+  unsigned kinds;       /* LW_BIT of each function that commutes; that of none for followed ones */
+  lw_trials disordered; /* in which some cell's link is LW_DISORDERED */
+};
+
+#define LW_DISORDERED UINT32_MAX
+
 /* Each pointer is to [cell][trial], with one spare cell at the end. */
 struct lw_array_state {
   uint32_t size;
@@ -34,7 +57,7 @@ struct lw_array_state {
   const lw_stamp *past;         /* the clock's, for this storage */
   bool exact;                   /* if true, so is every cell */
   bool retagged;                /* since its life began */
-  bool commutes; /* its atomics return nothing, and leave the same integers in any order */
+  struct lw_journal journal;
 };
 
 /* One cell in one trial. */
@@ -46,6 +69,7 @@ struct lw_pending {
 
 struct lw_memory {
   struct lw_array_state *arrays; /* by variable */
+  lw_ref *all;                   /* the arrays, and then none */
   bool *stamped;                 /* by step: some later access could race with this one */
 
   struct lw_event *events;
@@ -65,6 +89,13 @@ static inline struct lw_tag *lw_tag_of(const struct lw_memory *memory, struct lw
 
 static inline struct lw_array_state *lw_accessed_array(const struct lw_moment *moment) {
   return &moment->machine->memory->arrays[moment->step->operand[0].variable];
+}
+
+static inline struct lw_event lw_event_of(const struct lw_moment *moment, unsigned item) {
+  return (struct lw_event){.step = moment->index,
+                           .turn = moment->turn,
+                           .item = item,
+                           .run = lw_run_number(moment->machine)};
 }
 
 /* Of a memory step, or an `observe` of an array. */
@@ -89,7 +120,7 @@ static inline struct lw_addressing lw_addressing_of(const struct lw_step *step) 
 struct lw_memory *lw_memory_new(struct lw_machine *machine);
 void lw_memory_free(struct lw_memory *memory);
 void lw_forget_events(struct lw_memory *memory);
-void lw_forget_stamps(const struct lw_machine *machine);
+void lw_forget_stamps(struct lw_memory *memory);
 
 /* One lane's access to one row in those trials, whatever it meets. */
 void lw_access_cells(struct lw_moment *moment, unsigned row, unsigned item, lw_trials trials);
@@ -102,8 +133,18 @@ void lw_order_whole_array(struct lw_moment *moment, lw_trials trials);
 enum lw_state lw_resolve_cell(const struct lw_moment *moment, struct lw_pending at, unsigned row,
                               size_t place);
 
-/* From sim/conflicts.c: fills in `stamped`, and each array's `commutes`. */
-void lw_foresee_conflicts(const struct lw_case *c, struct lw_memory *memory);
+/* Turns an array's journal into events. In the trials that are about to be `settled`, it drops what
+ * is in no doubt. */
+void lw_empty_journal(struct lw_machine *machine, lw_ref array, lw_trials settled);
+
+/* Does so before an access that the journal cannot take. */
+static inline void lw_catch_up(const struct lw_moment *moment) {
+  if (lw_accessed_array(moment)->journal.count)
+    lw_empty_journal(moment->machine, moment->step->operand[0].variable, 0);
+}
+
+/* From sim/conflicts.c: by step, whether some later access could race with that one. */
+void lw_foresee_conflicts(const struct lw_case *c, bool *raced);
 
 /* From sim/settle.c: what concurrent atomics, or colliding stores, leave in a cell. */
 

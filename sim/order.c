@@ -21,7 +21,7 @@ struct lw_clock *lw_clock_new(struct lw_machine *machine) {
 void lw_start_clock(struct lw_machine *machine) {
   struct lw_clock *clock = machine->clock;
   if (lw_run_number(machine) == 0 && clock->now > LAST_START) {
-    lw_forget_stamps(machine);
+    lw_forget_stamps(machine->memory);
     clock->now = 0;
   }
   clock->group_start = ++clock->now;

@@ -285,6 +285,9 @@ void lw_settle_cell(struct lw_machine *machine, struct lw_pending at) {
 
 void lw_settle_arrays(struct lw_machine *machine, lw_trials trials, enum lw_storage widest) {
   struct lw_memory *memory = machine->memory;
+  for (const lw_ref *ref = memory->all; *ref; ref++)
+    if (memory->arrays[*ref].journal.count && machine->c->variables[*ref].storage <= widest)
+      lw_empty_journal(machine, *ref, trials);
   size_t kept = 0;
   for (size_t i = 0; i < memory->pending_count; i++) {
     struct lw_pending at = memory->pending[i];

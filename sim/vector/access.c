@@ -5,6 +5,8 @@
 #include "sim/memory.h"
 #include "sim/vector/unit.h"
 
+enum { MOST_ENTRIES = 1 << 14 }; /* in a journal, since events take less room where trials are few */
+
 /* What a step's accesses to one row have in common. */
 struct sweep {
   struct lw_value cells;
@@ -23,6 +25,7 @@ struct sweep {
   const lw_stamp *checked[LW_ACCESSES]; /* the stamps that may stand in the way */
   unsigned checked_count;
   lw_stamp *stamps; /* to leave, or NULL */
+  struct lw_answers answers;
 };
 
 /* The cells of one lane's trials. */
@@ -53,6 +56,12 @@ LW_INLINE void put(void *vectors, struct reach reach, lw_trials trials, lw_vecto
     memcpy((char *)vectors + offsets[t], &stored[t], sizeof *stored);
 }
 
+LW_INLINE struct reach narrowed(const struct sweep *sweep, struct reach reach, lw_trials trials) {
+  if (!reach.together)
+    reach.offset = lw_pick(trials, reach.offset, lw_offset_of(lw_splat(sweep->size)));
+  return reach;
+}
+
 /* Of the trials, those in which all earlier accesses are past or are the lane's own. */
 LW_INLINE lw_trials unopposed(const struct sweep *sweep, struct reach reach, unsigned item,
                               lw_trials trials) {
@@ -70,11 +79,81 @@ LW_INLINE lw_vector state_of(lw_vector tag) {
   return lw_field(tag, 8 * offsetof(struct lw_tag, state), 8);
 }
 
-/* What an atomic that commutes makes of the cells. */
-static lw_numbers apply(const struct lw_step *step, lw_numbers old, lw_numbers operand) {
-  lw_numbers sign = lw_same_number(lw_sign_bit(step->type.scalar));
-  return lw_and_numbers(lw_combine_numbers(step->fn, true, sign, old, operand),
-                        lw_same_number(lw_all_ones(step->type.scalar)));
+/* Whether the journal takes the step's atomics: they are followed, or else they commute. */
+static bool is_journalled(const struct lw_moment *moment) {
+  const struct lw_step *step = moment->step;
+  if (lw_is(step->type.scalar, LW_FLOATS))
+    return false;
+  if (!step->result)
+    return step->fn <= LW_FN_SUB;
+  return moment->followed && !(step->fn == LW_FN_CAS && moment->machine->dialect->weak_cas);
+}
+
+LW_INLINE enum lw_fn journalled_kind(const struct lw_step *step) {
+  return step->result ? LW_FN_NONE : step->fn == LW_FN_SUB ? LW_FN_ADD : step->fn;
+}
+
+/* lw_apply_atomic(), for integers and a strong cas. */
+LW_INLINE lw_numbers apply(const struct lw_moment *moment, bool wide, lw_numbers old,
+                           lw_numbers operand, lw_numbers compare) {
+  enum lw_fn fn = moment->step->fn;
+  lw_numbers zero = lw_same_number(0);
+  if (fn == LW_FN_XCHG || fn == LW_FN_CAS)
+    return lw_pick_numbers(fn == LW_FN_CAS ? lw_unlike_numbers(wide, old, compare) : 0, old,
+                           operand);
+  if (fn != LW_FN_INC && fn != LW_FN_DEC)
+    return lw_combine_numbers(fn, wide, lw_same_number(lw_sign_bit(moment->step->type.scalar)), old,
+                              operand);
+  lw_numbers next = lw_sub_numbers(old, lw_same_number(fn == LW_FN_INC ? UINT64_MAX : 1));
+  if (!moment->machine->dialect->bounded_inc)
+    return next;
+  if (fn == LW_FN_INC)
+    return lw_pick_numbers(lw_less_numbers(wide, zero, old, operand), next, zero);
+  return lw_pick_numbers(~lw_nonzero_numbers(wide, old) | lw_less_numbers(wide, zero, operand, old),
+                         operand, next);
+}
+
+LW_INLINE void enter(uint32_t planes[2][LW_TRIALS], bool wide, lw_numbers numbers) {
+  lw_write(planes[0], numbers.low);
+  if (wide)
+    lw_write(planes[1], numbers.high);
+}
+
+/* Enters one lane's atomics in the journal. Returns what they leave, were lanes to go in order. */
+LW_INLINE lw_numbers update(const struct lw_moment *moment, const struct sweep *sweep, bool wide,
+                            struct reach reach, unsigned item, lw_trials trials, lw_numbers held) {
+  struct lw_array_state *array = lw_accessed_array(moment);
+  struct lw_journal *journal = &array->journal;
+  if (journal->count == journal->room) {
+    journal->room = 2 * journal->room + LW_TRIALS;
+    journal->entries = lw_resize(journal->entries, journal->room, sizeof *journal->entries);
+  }
+  lw_numbers operand = lw_read_row(wide, &sweep->value, 0, item);
+  lw_numbers compare = lw_read_row(wide, &moment->operand[3], 0, item);
+  lw_numbers old = held;
+  if (moment->step->result) {
+    old = lw_pick_numbers(sweep->answers.trusted, lw_read_row(wide, &sweep->answers.value, 0, item),
+                          held);
+    lw_write_row(wide, &moment->result, 0, item, old);
+    moment->machine->chosen[item] |= trials;
+    lw_trials disordered = trials & lw_unlike_numbers(wide, old, held);
+    journal->disordered |= disordered;
+    if (disordered)
+      put(array->links, narrowed(sweep, reach, disordered), disordered, lw_splat(LW_DISORDERED));
+  }
+  struct lw_entry *entry = &journal->entries[journal->count++];
+  entry->event = lw_event_of(moment, item);
+  entry->event.known = true;
+  entry->event.followed = moment->step->result;
+  entry->trials = trials;
+  lw_write(entry->offsets, reach.together ? lw_offset_of(lw_splat(reach.cell)) : reach.offset);
+  enter(entry->operand, wide, operand);
+  enter(entry->compare, wide, compare);
+  enter(entry->old, wide, old);
+  enter(entry->old_in_order, wide, held);
+  journal->kinds |= LW_BIT(journalled_kind(moment->step));
+  return lw_and_numbers(apply(moment, wide, held, operand, compare),
+                        lw_same_number(lw_all_ones(moment->step->type.scalar)));
 }
 
 /* Does one lane's access in those of the trials in which it is easy, and returns them. */
@@ -93,8 +172,8 @@ LW_INLINE lw_trials access_at_ease(const struct lw_moment *moment, const struct 
     if (cells->wide)
       bits.high = fetch(lw_at(cells, 1, 0), reach);
   }
-  if (!reach.together && (kind != LW_ACCESS_READ || sweep->stamps))
-    reach.offset = lw_pick(easy, reach.offset, lw_offset_of(lw_splat(sweep->size)));
+  if (kind != LW_ACCESS_READ || sweep->stamps)
+    reach = narrowed(sweep, reach, easy);
   if (sweep->stamps)
     put(sweep->stamps, reach, easy, lw_splat(sweep->now | item));
   if (kind == LW_ACCESS_READ) {
@@ -103,8 +182,12 @@ LW_INLINE lw_trials access_at_ease(const struct lw_moment *moment, const struct 
     lw_write_row(true, &sweep->value, sweep->row, item, bits);
     return easy;
   }
-  lw_numbers operand = lw_read_row(true, &sweep->value, sweep->row, item);
-  bits = kind == LW_ACCESS_WRITE ? operand : apply(moment->step, bits, operand);
+  if (kind == LW_ACCESS_WRITE)
+    bits = lw_read_row(true, &sweep->value, sweep->row, item);
+  else if (cells->wide)
+    bits = update(moment, sweep, true, reach, item, easy, bits);
+  else
+    bits = update(moment, sweep, false, reach, item, easy, bits);
   put(cells->words, reach, easy, bits.low);
   if (cells->wide)
     put(lw_at(cells, 1, 0), reach, easy, bits.high);
@@ -123,6 +206,8 @@ LW_INLINE void sweep_lanes(struct lw_moment *moment, const struct sweep *sweep,
     const uint32_t *addresses = lw_at(&sweep->address, 0, item);
     lw_vector address = lw_read(addresses);
     lw_trials easy = kind == LW_ACCESS_READ ? trials : trials & sweep->value.known[item];
+    if (kind == LW_ACCESS_ATOMIC)
+      easy &= moment->operand[3].known[item];
     uint32_t first = addresses[0];
     if (!lw_unlike(address, lw_splat(first)) && first < sweep->end &&
         !(first & sweep->misaligned)) {
@@ -167,6 +252,8 @@ static void sweep_row(struct lw_moment *moment, enum lw_access kind, unsigned ro
       .tag = lw_tag_word((struct lw_tag){.writer = moment->index + 1, .state = LW_CELL_EXACT}),
       .tags = array->tags,
       .stamps = stamps ? array->stamps[kind] : NULL};
+  if (kind == LW_ACCESS_ATOMIC && moment->step->result)
+    sweep.answers = lw_recall(moment);
   for (enum lw_access earlier = 0; earlier < LW_ACCESSES; earlier++)
     if (earlier == kind ? stamps : is_recent(machine, array, earlier))
       sweep.checked[sweep.checked_count++] = array->stamps[earlier];
@@ -191,6 +278,8 @@ static void note_access(const struct lw_moment *moment, enum lw_access kind) {
   if (moment->machine->memory->stamped[moment->index])
     array->latest[kind] = moment->machine->clock->now << LW_WHO_BITS;
   array->retagged |= kind != LW_ACCESS_READ;
+  if (kind != LW_ACCESS_ATOMIC || array->journal.count > MOST_ENTRIES)
+    lw_catch_up(moment);
 }
 
 void lw_execute_memory(struct lw_moment *moment) {
@@ -200,7 +289,7 @@ void lw_execute_memory(struct lw_moment *moment) {
   if (moment->step->result)
     start_known(moment);
   note_access(moment, kind);
-  if (kind == LW_ACCESS_ATOMIC && !lw_accessed_array(moment)->commutes) {
+  if (kind == LW_ACCESS_ATOMIC && !is_journalled(moment)) {
     for (unsigned item = 0; item < moment->machine->lanes; item++)
       lw_access_cells(moment, 0, item, moment->enabled[item]);
     return;
@@ -214,7 +303,7 @@ void lw_execute_barrier(struct lw_moment *moment) {
   if (!lw_require_everyone(moment, machine->dialect->exit_before_barrier))
     return;
   lw_note_barrier(moment);
-  if (moment->step->scope == LW_SCOPE_GROUP && machine->memory->pending_count)
+  if (moment->step->scope == LW_SCOPE_GROUP)
     lw_settle_arrays(machine, lw_running_trials(moment),
                      machine->c->groups == 1 ? LW_DEVICE : LW_SHARED);
 }

@@ -173,6 +173,7 @@ static void start_array(const struct lw_machine *machine, lw_ref ref) {
          lw_tag_word(
              (struct lw_tag){.state = variable->data_count ? LW_CELL_EXACT : LW_CELL_UNSET}));
   array->retagged = false;
+  array->journal.count = array->journal.kinds = 0;
   array->exact = variable->data_count;
 }
 
