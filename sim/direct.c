@@ -35,8 +35,8 @@ struct lw_direct *lw_direct_new(const struct lw_dialect *dialect) {
     direct->items[item] = machine->mapping.lane[item] = item;
   memset(direct->known, 0xff, sizeof direct->known);
   for (unsigned i = 0; i < VALUES; i++)
-    direct->values[i] = (struct lw_value){(uint32_t *)direct->words[i], direct->known[i], LW_TRIALS,
-                                          PLACES * LW_TRIALS, false};
+    direct->values[i] = (struct lw_value){(uint32_t *)direct->words[i], direct->known[i],
+                                          PLACES * LW_TRIALS, 0, false};
   return direct;
 }
 

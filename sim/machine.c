@@ -83,6 +83,10 @@ static void follow_mapping(struct lw_machine *machine, const struct lw_mapping *
        team < machine->subgroups + machine->subgroup_count; team++)
     for (unsigned lane = 0; lane < team->count; lane++)
       team->scattered |= team->size < team->count || team->item[lane] != team->item[0] + lane;
+  bool aligned = __builtin_popcount(mapping->width) == 1;
+  for (unsigned item = 0; item < machine->lanes; item++)
+    aligned &= mapping->subgroup[item] * mapping->width + mapping->lane[item] == item;
+  lw_share_vectors(machine, aligned ? __builtin_ctz(mapping->width) : 0);
 }
 
 static void show_array(struct lw_machine *machine, lw_ref array) {

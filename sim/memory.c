@@ -12,7 +12,7 @@ static void make_array(struct lw_machine *machine, const struct lw_variable *var
   size_t words = (array->size + 1) * LW_TRIALS;
   bool wide = lw_is_wide(variable->type.scalar);
   array->cells = (struct lw_value){lw_claim_lines(&machine->pool, words << wide, sizeof(uint32_t)),
-                                   NULL, LW_TRIALS, words, wide};
+                                   NULL, words, 0, wide};
   array->tags = lw_claim_lines(&machine->pool, words, sizeof *array->tags);
   array->links = lw_claim_lines(&machine->pool, words, sizeof *array->links);
   for (enum lw_access kind = 0; kind < LW_ACCESSES; kind++)
@@ -29,7 +29,7 @@ struct lw_memory *lw_memory_new(struct lw_machine *machine) {
   memory->all = lw_claim_lines(&machine->pool, c->variable_count, sizeof *memory->all);
   for (lw_ref ref = 1, *next = memory->all; ref < c->variable_count; ref++)
     if (lw_is_array(&c->variables[ref]))
-      make_array(machine, &c->variables[ref], &memory->arrays[*next++ = ref]);
+      make_array(machine, &c->variables[ref], &memory->arrays[ *next++ = ref]);
   lw_foresee_conflicts(c, memory->stamped);
   return memory;
 }

@@ -23,8 +23,8 @@ struct lw_tag {
 static inline uint32_t lw_tag_word(struct lw_tag tag) { return lw_load_bytes(&tag, sizeof tag); }
 
 /* One lane's integer atomics, in several trials, on exact cells. Most turn out to have gone in lane
- * order, or to commute. So they become events only if they are still in doubt when they are settled,
- * or if some other access comes first. */
+ * order, or to commute. So they become events only if they are still in doubt when they are
+ * settled, or if some other access comes first. */
 struct lw_entry {
   struct lw_event event; /* what the trials have in common */
   lw_trials trials;

@@ -1,6 +1,8 @@
 /* Storage for values. */
 #include "sim/registers.h"
 
+#include "sim/instrument.h"
+
 #include <stdlib.h>
 
 /* What is needed only while storage is shared out. Arrays are by variable. */
@@ -20,8 +22,8 @@ static struct lw_value new_value(struct lw_machine *machine, unsigned planes, bo
   size_t words = planes * plane_stride;
   uint32_t *block =
       lw_claim_lines(&machine->pool, words + lw_places(machine->lanes) / 2, sizeof *block);
-  return (struct lw_value){block, (lw_trials *)(block + words), by_lane ? LW_TRIALS : 0,
-                           plane_stride, false};
+  return (struct lw_value){block, (lw_trials *)(block + words), plane_stride,
+                           by_lane ? 0 : LW_COMMON, false};
 }
 
 static struct lw_value typed(struct lw_value value, enum lw_scalar scalar) {
@@ -89,14 +91,6 @@ static void find_owners(const struct plan *plan) {
   }
 }
 
-/* Whether all lanes can share one vector for the variable that the step declares. */
-static bool is_common(const struct plan *plan, const struct lw_step *step) {
-  bool common = lw_ops[step->op].family == LW_FAMILY_ARITHMETIC;
-  for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
-    common &= !plan->registers->values[step->operand[k].variable].stride;
-  return plan->assignments[step->result] == 1 && (common || step->op == LW_OP_FOR);
-}
-
 /* The storage of a variable of as many planes that has died, or else new storage. */
 static struct lw_value inherit(struct plan *plan, lw_ref ref, size_t now) {
   const struct lw_variable *variables = plan->machine->c->variables;
@@ -131,8 +125,6 @@ static void place_variables(struct plan *plan) {
       continue;
     if (plan->owner[ref] != ref)
       values[ref] = values[plan->owner[ref]];
-    else if (is_common(plan, &c->steps[i]))
-      values[ref] = new_value(plan->machine, lw_planes(type), false);
     else
       values[ref] = inherit(plan, ref, i);
     values[ref] = typed(values[ref], type.scalar);
@@ -143,7 +135,8 @@ static struct lw_value value_of(const struct plan *plan, struct lw_operand opera
   static _Alignas(LW_CACHE_LINE) const uint32_t zero[LW_TRIALS];
   if (plan->registers->values[operand.variable].words)
     return plan->registers->values[operand.variable];
-  struct lw_value value = {.words = (uint32_t *)zero, .known = plan->always_known};
+  struct lw_value value = {
+      .words = (uint32_t *)zero, .known = plan->always_known, .shift = LW_COMMON};
   if (operand.literal && operand.bits) {
     value.words = lw_claim_lines(&plan->machine->pool, 2, sizeof zero);
     value.plane_stride = LW_TRIALS;
@@ -165,6 +158,8 @@ static void find_operands(const struct plan *plan) {
     operands->guard = value_of(plan, step->guard);
     operands->variable = registers->values[step->result];
     operands->renames = plan->owner[step->result] != step->result;
+    operands->sole = step->declares && plan->assignments[step->result] == 1;
+    registers->splits |= !plan->machine->dialect->reconverges && lw_reports_split(c, i);
   }
 }
 
@@ -200,4 +195,53 @@ struct lw_registers *lw_registers_new(struct lw_machine *machine) {
   free(plan.owner);
   free(plan.holders);
   return registers;
+}
+
+/* The shift of the runs of lanes in which a step gives the same words, active or not. */
+static unsigned agreement(const struct lw_step *step, const struct lw_value *operand,
+                          unsigned subgroup) {
+  unsigned scope = step->scope == LW_SCOPE_GROUP ? LW_COMMON : subgroup;
+  unsigned segment = step->segment ? LW_MIN(scope, (unsigned)__builtin_ctz(step->segment)) : scope;
+  unsigned operands = LW_MIN(operand[0].shift, LW_MIN(operand[1].shift, operand[2].shift));
+  bool agrees = lw_has(step->op, LW_AGREES);
+  switch (lw_ops[step->op].family) {
+  case LW_FAMILY_PLACE:
+    return !agrees ? 0 : lw_has(step->op, LW_MAPPED) ? subgroup : LW_COMMON;
+  case LW_FAMILY_ARITHMETIC:
+    return operands;
+  case LW_FAMILY_QUERY:
+    return step->op == LW_OP_BALLOT_COUNT_INCLUSIVE || step->op == LW_OP_BALLOT_COUNT_EXCLUSIVE ||
+                   step->op == LW_OP_INVERSE_BALLOT
+               ? 0
+               : LW_MIN(operands, subgroup);
+  case LW_FAMILY_VOTE:
+    return agrees ? scope : 0;
+  case LW_FAMILY_MOVE:
+    if (operand[0].shift >= scope && !lw_present(step->operand[2]))
+      return scope;
+    return agrees || step->op == LW_OP_SHUFFLE ? LW_MIN(segment, operand[1].shift) : 0;
+  case LW_FAMILY_FOLD: /* each lane may round floats in an order of its own */
+    return (agrees || step->op == LW_OP_CLUSTERED_REDUCE) && !lw_is(step->type.scalar, LW_FLOATS)
+               ? segment
+               : 0;
+  default:
+    return step->op == LW_OP_FOR ? LW_COMMON : 0;
+  }
+}
+
+void lw_share_vectors(const struct lw_machine *machine, unsigned subgroup) {
+  struct lw_registers *registers = machine->registers;
+  struct lw_value *values = registers->values;
+  for (size_t i = 0; i < machine->c->step_count; i++) {
+    const struct lw_step *step = &machine->c->steps[i];
+    struct lw_operands *operands = &registers->operands[i];
+    for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
+      if (values[step->operand[k].variable].words)
+        operands->operand[k].shift = values[step->operand[k].variable].shift;
+    if (step->guard.variable)
+      operands->guard.shift = values[step->guard.variable].shift;
+    if (operands->sole)
+      operands->variable.shift = values[step->result].shift =
+          agreement(step, operands->operand, registers->splits ? 0 : subgroup);
+  }
 }

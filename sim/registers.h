@@ -10,6 +10,7 @@ struct lw_operands {
   struct lw_value guard;
   struct lw_value variable; /* that the step assigns */
   bool renames;             /* that shares the first operand's storage, so there is nothing to do */
+  bool sole;                /* no other step assigns it */
 };
 
 enum lw_scratch { LW_SCRATCH_RESULT, LW_SCRATCH_PART, LW_SCRATCH_ANSWERS, LW_SCRATCHES };
@@ -20,11 +21,16 @@ struct lw_registers {
   struct lw_value scratch[LW_SCRATCHES];
   lw_ref *loaded; /* the variables that are not private */
   size_t loaded_count;
+  bool splits; /* the watcher may run a subgroup in parts */
 };
 
 /* Variables whose lifetimes do not overlap share storage, so that a run stays in the cache. All of
  * it is in the machine's pool. */
 struct lw_registers *lw_registers_new(struct lw_machine *machine);
+
+/* Sets each variable's shift, for subgroups that are aligned runs of 2^`subgroup` items, or of any
+ * kind if that is 0. */
+void lw_share_vectors(const struct lw_machine *machine, unsigned subgroup);
 
 /* Room for any value of the case that is as wide as `like`. */
 static inline struct lw_value lw_scratch_value(const struct lw_machine *machine,

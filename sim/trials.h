@@ -37,12 +37,17 @@ LW_INLINE uint64_t lw_member(uint64_t set, uint64_t t) { return (set >> t) & 1; 
 /* A variable, or a literal, in every lane of every trial. Lanes are indexed by local id ("item").
  */
 struct lw_value {
-  uint32_t *words;  /* [plane][item][trial] */
+  uint32_t *words;  /* [plane][item >> shift][trial] */
   lw_trials *known; /* by item: the trials in which it is not unspecified */
-  size_t stride;    /* from one item's vector to the next; 0 if all lanes share one */
   size_t plane_stride;
-  bool wide; /* each row takes two planes */
+  uint8_t shift; /* lanes that are sure to agree share a vector */
+  bool wide;     /* each row takes two planes */
 };
+
+enum { LW_COMMON = 11 }; /* the shift at which all lanes share one vector */
+
+/* From one item that has a vector of its own to the next. */
+LW_INLINE size_t lw_span(const struct lw_value *value) { return (size_t)1 << value->shift; }
 
 LW_INLINE bool lw_is_wide(enum lw_scalar scalar) { return lw_bits(scalar) == 64; }
 
@@ -51,7 +56,7 @@ LW_INLINE unsigned lw_planes(struct lw_type type) {
 }
 
 LW_INLINE uint32_t *lw_at(const struct lw_value *value, unsigned plane, size_t item) {
-  return value->words + plane * value->plane_stride + item * value->stride;
+  return value->words + plane * value->plane_stride + (item >> value->shift) * LW_TRIALS;
 }
 
 /* One row of one lane in one trial. */

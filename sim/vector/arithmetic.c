@@ -50,20 +50,14 @@ LW_INLINE lw_numbers compute(enum lw_op op, bool wide, struct widths widths, lw_
   }
 }
 
-/* The vectors in a plane of the result. */
-static size_t vectors_of(const struct lw_moment *moment) {
-  return moment->result.stride ? moment->machine->lanes : 1;
-}
-
 LW_INLINE void compute_all(const struct lw_moment *moment, enum lw_op op, bool wide,
                            struct widths widths) {
   const struct lw_value a = moment->operand[0];
   const struct lw_value b = moment->operand[1];
   const struct lw_value result = moment->result;
-  size_t vectors = vectors_of(moment);
   unsigned rows = wide && moment->step->op != LW_OP_CONVERT ? lw_rows(moment->step->type) : 1;
   for (unsigned row = 0; row < rows; row++) {
-    for (size_t item = 0; item < vectors; item++) {
+    LW_EACH_VECTOR(item, moment->machine, &result) {
       lw_numbers answer = compute(op, wide, widths, lw_read_row(wide, &a, row, item),
                                   lw_read_row(wide, &b, row, item));
       lw_write_row(wide, &result, row, item, lw_and_numbers(answer, widths.ones));
@@ -99,7 +93,7 @@ static void divide_words(const struct lw_moment *moment, bool remainder) {
   const struct lw_value result = moment->result;
   uint32_t inverses[LW_TRIALS] = {0};
   lw_vector b = lw_splat(0);
-  for (size_t item = 0, vectors = vectors_of(moment); item < vectors; item++) {
+  LW_EACH_VECTOR(item, moment->machine, &result) {
     const uint32_t *own = lw_at(&divisor, 0, item);
     if (lw_unlike(b, lw_read(own)))
       for (unsigned t = 0; t < LW_TRIALS; t++)
@@ -153,8 +147,8 @@ static void select_planes(const struct lw_moment *moment) {
 static void copy_row(const struct lw_moment *moment, unsigned to_row, struct lw_value from,
                      unsigned from_row) {
   const struct lw_value result = moment->result;
-  for (size_t item = 0, vectors = vectors_of(moment); item < vectors; item++)
-    lw_write_row(true, &result, to_row, item, lw_read_row(true, &from, from_row, item));
+  LW_EACH_VECTOR(item, moment->machine, &result)
+  lw_write_row(true, &result, to_row, item, lw_read_row(true, &from, from_row, item));
 }
 
 static void rearrange_rows(const struct lw_moment *moment, unsigned rows) {

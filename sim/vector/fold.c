@@ -33,11 +33,13 @@ LW_INLINE void fold_with(const struct lw_moment *moment, struct lw_team team, en
       result.known[item] = known;
     }
   }
-  for (unsigned lane = 0; !scan && lane < team.count; lane++) {
-    size_t item = team.item[lane];
-    lw_write_row(wide, &result, 0, item, lw_and_numbers(total, ones));
-    result.known[item] = known;
-  }
+  if (scan)
+    return;
+  total = lw_and_numbers(total, ones);
+  lw_give_known(&result, team, known);
+  lw_give(result, team, 0, total.low);
+  if (wide && result.wide)
+    lw_give(result, team, 1, total.high);
 }
 
 /* Folds each cluster of the team. */

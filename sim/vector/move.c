@@ -9,6 +9,7 @@ struct rule {
   enum lw_edge edge;
   uint32_t width;
   uint32_t segment;
+  uint32_t agreeing; /* lanes in a row that read the same one, and share the result's vector */
 };
 
 static void __attribute__((cold)) reduce_words(uint32_t *words, bool is_signed, int64_t divisor) {
@@ -127,7 +128,8 @@ static void copy_lanes(const struct lw_moment *moment, const uint32_t *sources,
       result.known[item] = from.known[other] & active[other];
     } else {
       size_t other = source - FILL < team.count ? team.item[source - FILL] : ghost;
-      lw_write(lw_at(&result, plane, item), lw_read(lw_at(&fill, plane, other)));
+      if (other != ghost)
+        lw_write(lw_at(&result, plane, item), lw_read(lw_at(&fill, plane, other)));
       result.known[item] = fill.known[other] & active[other];
     }
   }
@@ -165,10 +167,14 @@ LW_INLINE void read_side(const struct side *side, struct lw_team team, size_t gh
   if (side->usable)
     known &= lw_nonzero(
         lw_and(lw_gather(side->usable, lw_add(other, other)), lw_shl(lw_splat(1), lw_iota())));
+  bool alike =
+      !team.scattered && (team.item[0] ^ (team.item[0] + team.count - 1)) < lw_span(&side->value);
   for (unsigned plane = 0; plane < planes; plane++) {
     const uint32_t *from = lw_at(&side->value, plane, 0);
     uint32_t *to = lw_at(result, plane, item);
-    lw_vector words = side->value.stride ? lw_gather(from, lw_offset_of(other)) : lw_read(from);
+    lw_vector words =
+        alike ? lw_read(lw_at(&side->value, plane, item))
+              : lw_gather(from, lw_offset_of(lw_shr(other, lw_splat(side->value.shift))));
     lw_write(to, blend ? lw_pick(there, words, lw_read(to)) : words);
   }
   result->known[item] = known | (blend ? result->known[item] : 0);
@@ -182,13 +188,15 @@ static void gather_lanes(const struct lw_moment *moment, struct rule rule, const
   const struct lw_value result = moment->result;
   unsigned planes = lw_planes(moment->step->type);
   size_t ghost = moment->machine->lanes;
-  for (unsigned lane = 0; lane < team.count; lane++) {
+  for (unsigned lane = 0; lane < team.count; lane += rule.agreeing) {
     size_t item = team.item[lane];
     lw_vector source = source_of(rule, lw_splat(lane), lw_read(lw_at(&operand, 0, item)));
     read_side(&from, team, ghost, planes, source, &result, item, false);
     if (sides[1].value.words)
       read_side(&sides[1], team, ghost, planes, lw_sub(source, lw_splat(FILL)), &result, item,
                 true);
+    if (rule.agreeing > 1)
+      lw_give_known(&result, lw_segment_of(&team, lane, rule.agreeing), result.known[item]);
   }
 }
 
@@ -206,11 +214,8 @@ static void broadcast_first(const struct lw_moment *moment, const struct lw_team
     known |= ~seen & moment->active[item] & from.known[item];
     seen |= moment->active[item];
   }
-  for (unsigned lane = 0; lane < team.count; lane++) {
-    size_t item = team.item[lane];
-    lw_write(lw_at(&result, plane, item), first);
-    result.known[item] = known;
-  }
+  lw_give(result, team, plane, first);
+  lw_give_known(&result, team, known);
 }
 
 static void require_uniform_operand(const struct lw_moment *moment, const struct lw_team *team) {
@@ -233,11 +238,15 @@ void lw_execute_move(struct lw_moment *moment) {
   bool group = step->scope == LW_SCOPE_GROUP;
   unsigned width = group ? LW_MAX_LANES : machine->mapping.width;
   struct rule rule = {step->op, group ? LW_EDGE_UNSPECIFIED : machine->dialect->edge, width,
-                      step->segment ? step->segment : width};
+                      step->segment ? step->segment : width, 1};
+  if (step->op == LW_OP_BROADCAST || step->op == LW_OP_SHUFFLE)
+    rule.agreeing =
+        LW_MIN(rule.segment, LW_MIN(lw_span(&moment->result), lw_span(&moment->operand[1])));
   if (!lw_require_known(moment, &moment->operand[1], moment->active, "a lane index"))
     return;
   bool first = step->op == LW_OP_BROADCAST_FIRST;
-  bool gathers = !first && !step->operand[1].literal;
+  bool copies = step->operand[1].literal && rule.agreeing == 1;
+  bool gathers = !first && !copies;
   uint32_t sources[LW_MAX_LANES];
   lw_trials usable[2][LW_MAX_PLACES];
   struct side sides[2] = {0};
@@ -245,8 +254,7 @@ void lw_execute_move(struct lw_moment *moment) {
     sides[0] = side_of(moment, 0, usable[0]);
   if (gathers && lw_present(step->operand[2]))
     sides[1] = side_of(moment, 2, usable[1]);
-  for (unsigned lane = 0; step->operand[1].literal && lane < (group ? machine->lanes : width);
-       lane += LW_TRIALS)
+  for (unsigned lane = 0; copies && lane < (group ? machine->lanes : width); lane += LW_TRIALS)
     lw_write(sources + lane,
              source_of(rule, lw_add(lw_iota(), lw_splat(lane)), lw_splat(step->operand[1].bits)));
 

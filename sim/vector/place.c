@@ -54,7 +54,7 @@ void lw_execute_place(struct lw_moment *moment) {
   const struct lw_value result = moment->result;
   enum lw_op op = moment->step->op;
   unsigned planes = lw_planes(moment->step->type);
-  for (size_t item = 0, lanes = machine->lanes; item < lanes; item++) {
+  LW_EACH_VECTOR(item, machine, &result) {
     wide_mask value = place_of(machine, op, item);
     lw_write(lw_at(&result, 0, item), lw_splat(value));
     for (unsigned plane = 1; plane < planes; plane++)
@@ -140,7 +140,10 @@ void lw_execute_query(struct lw_moment *moment) {
     for (unsigned subgroup = 0; subgroup < machine->subgroup_count; subgroup++)
       lw_require_uniform(moment, &operand[0], LW_MAX_WIDTH / WORD, &machine->subgroups[subgroup]);
 
-  for (unsigned item = 0; item < machine->lanes; item++)
-    moment->result.known[item] = query(moment, (width + WORD - 1) / WORD, item) &
-                                 operand[0].known[item] & operand[1].known[item];
+  lw_trials answered = 0;
+  for (unsigned item = 0; item < machine->lanes; item++) {
+    if ((item & (lw_span(&moment->result) - 1)) == 0)
+      answered = query(moment, (width + WORD - 1) / WORD, item);
+    moment->result.known[item] = answered & operand[0].known[item] & operand[1].known[item];
+  }
 }

@@ -148,7 +148,7 @@ static void load_input(const struct lw_machine *machine, lw_ref ref) {
   const struct lw_value *value = &machine->registers->values[ref];
   unsigned rows = lw_rows(machine->c->variables[ref].type);
   for (unsigned row = 0; row < rows; row++)
-    load(machine, ref, machine->group * rows + row, value->stride ? machine->lanes : 1, value, row);
+    load(machine, ref, machine->group * rows + row, value->shift ? 1 : machine->lanes, value, row);
   memset(value->known, 0xff, machine->lanes * sizeof(lw_trials));
 }
 

@@ -15,7 +15,7 @@ bool lw_require_known(const struct lw_moment *moment, const struct lw_value *val
 bool lw_require_uniform(const struct lw_moment *moment, const struct lw_value *value,
                         unsigned planes, const struct lw_team *team) {
   bool met = true;
-  for (unsigned plane = 0; value->stride && plane < planes; plane++) {
+  for (unsigned plane = 0; value->shift != LW_COMMON && plane < planes; plane++) {
     lw_vector first = lw_splat(0);
     lw_trials seen = 0;
     for (unsigned lane = 0; lane < team->count; lane++) {

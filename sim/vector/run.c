@@ -254,12 +254,12 @@ static void start_turn(const struct lw_moment *moment, lw_trials *going, lw_tria
                        const uint32_t *limits, uint32_t turn) {
   const struct lw_value counter = moment->result;
   size_t lanes = moment->machine->lanes;
-  for (size_t item = 0; item < (counter.stride ? lanes : 1); item++)
-    lw_write(lw_at(&counter, 0, item), lw_splat(turn));
+  LW_EACH_VECTOR(item, moment->machine, &counter)
+  lw_write(lw_at(&counter, 0, item), lw_splat(turn));
   memset(counter.known, 0xff, lanes * sizeof(lw_trials));
   struct lw_operand limit = moment->step->operand[0];
   for (size_t item = 0; !(limit.literal && turn < limit.bits) && item < lanes; item++) {
-    lw_vector own = lw_read(limits + item * moment->operand[0].stride);
+    lw_vector own = lw_read(limits + (item >> moment->operand[0].shift) * LW_TRIALS);
     lw_trials leaving = going[item] & ~lw_less(lw_splat(turn), own);
     finished[item] |= leaving;
     going[item] &= ~leaving;
@@ -276,7 +276,7 @@ static void run_loop(struct lw_machine *machine, size_t index, lw_trials *active
   const struct lw_value *limit = &moment.operand[0];
   lw_require_known(&moment, limit, active, "a loop's count");
   uint32_t *limits = /* which are read once */
-      lw_duplicate(limit->words, limit->stride ? machine->lanes : 1, sizeof(lw_vector));
+      lw_duplicate(limit->words, ((machine->lanes - 1) >> limit->shift) + 1, sizeof(lw_vector));
   pour(machine, going, active);
   uint32_t bound = step->operand[1].bits;
   for (uint32_t turn = 0; turn < bound; turn++) {

@@ -81,6 +81,10 @@ bool lw_require_everyone(const struct lw_moment *moment, bool excuse_exited)
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define LW_EACH_SETS(at, machine)                                                                  \
   for (size_t at = 0, at##_end = (machine)->lanes; at < at##_end; at += LW_SETS_A_VECTOR)
+
+/* A loop over the items that have a vector of their own in a value. */
+#define LW_EACH_VECTOR(item, machine, value)                                                       \
+  for (size_t item = 0, item##_end = (machine)->lanes; item < item##_end; item += lw_span(value))
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* Whether each item's trials that are `needed` are among those `had`. */
@@ -90,6 +94,23 @@ LW_INLINE bool lw_covers(const struct lw_machine *machine, const lw_trials *had,
   LW_EACH_SETS(at, machine)
   lacking = lw_or(lacking, lw_and_not(lw_read(needed + at), lw_read(had + at)));
   return !lw_nonzero(lacking);
+}
+
+/* Gives the lanes of a team, or of a part of one, the same `known`. */
+LW_INLINE void lw_give_known(const struct lw_value *result, struct lw_team team, lw_trials known) {
+  typedef lw_trials eight __attribute__((vector_size(16), aligned(1), may_alias));
+  unsigned lane = 0;
+  for (; !team.scattered && lane + 8 <= team.count; lane += 8)
+    *(eight *)(result->known + team.item[0] + lane) = known + (eight){0};
+  for (; lane < team.count; lane++)
+    result->known[team.item[lane]] = known;
+}
+
+/* And the same words in one plane. */
+LW_INLINE void lw_give(struct lw_value result, struct lw_team team, unsigned plane,
+                       lw_vector words) {
+  for (size_t lane = 0; lane < team.count; lane += lw_span(&result))
+    lw_write(lw_at(&result, plane, team.item[lane]), words);
 }
 
 /* The part of a team that starts at lane `first` and has at most `length` lanes. */

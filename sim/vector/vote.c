@@ -4,18 +4,6 @@
 
 enum { WORD = 32, MASK_PLANES = LW_MAX_WIDTH / WORD };
 
-/* Gives each lane of the team the same plane. */
-LW_INLINE void give(const struct lw_moment *moment, struct lw_team team, unsigned plane,
-                    lw_vector words, lw_trials known) {
-  const struct lw_value result = moment->result;
-  for (unsigned lane = 0; lane < team.count; lane++) {
-    size_t item = team.item[lane];
-    lw_write(lw_at(&result, plane, item), words);
-    if (plane == 0)
-      result.known[item] = known;
-  }
-}
-
 /* The lanes that have their bits in one plane of a mask. */
 static struct lw_team plane_of(const struct lw_team *team, unsigned plane) {
   return plane * WORD < team->count ? lw_segment_of(team, plane * WORD, WORD) : (struct lw_team){0};
@@ -26,6 +14,9 @@ LW_INLINE lw_vector count_votes(const struct lw_moment *moment, struct lw_team t
                                 const struct lw_value *votes, bool ballot) {
   const lw_trials *active = moment->active;
   const struct lw_value from = votes ? *votes : (struct lw_value){0};
+  bool full = moment->full && !team.scattered;
+  if (full && !votes)
+    return lw_splat(ballot ? (UINT64_C(1) << team.count) - 1 : team.count);
   lw_vector tally = lw_splat(0);
   for (unsigned lane = team.count; lane-- > 0;) {
     size_t item = team.item[lane];
@@ -34,7 +25,7 @@ LW_INLINE lw_vector count_votes(const struct lw_moment *moment, struct lw_team t
       lw_numbers vote = lw_read_row(true, &from, 0, item);
       own = lw_min(own, lw_or(vote.low, vote.high));
     }
-    if (!moment->full || team.scattered)
+    if (!full)
       own = lw_pick(active[item], own, lw_splat(0));
     tally = lw_add(ballot ? lw_add(tally, tally) : tally, own);
   }
@@ -89,26 +80,32 @@ static void compare_reals(const struct lw_moment *moment, struct lw_team team, l
   *unequal = (*unequal & nonzero) | nan;
 }
 
+/* A bit for each of the numbers that is `own`. */
+LW_INLINE lw_vector matches(bool wide, lw_numbers own, const lw_numbers *theirs, unsigned count) {
+  lw_vector same = lw_splat(0);
+#pragma GCC unroll 4
+  for (unsigned other = count; other-- > 0;) {
+    lw_vector equal = lw_ones_if_equal(own.low, theirs[other].low);
+    if (wide)
+      equal = lw_and(equal, lw_ones_if_equal(own.high, theirs[other].high));
+    same = lw_sub(lw_add(same, same), equal);
+  }
+  return same;
+}
+
 /* One plane of match_any: which of the `others` hold each lane's bits. */
 LW_INLINE void match_each(const struct lw_moment *moment, struct lw_team team, unsigned plane,
-                          bool wide) {
+                          lw_vector active, bool wide) {
   const struct lw_value from = moment->operand[0];
   const struct lw_value result = moment->result;
   struct lw_team others = plane_of(&team, plane);
-  lw_vector active = count_votes(moment, others, NULL, true);
   lw_numbers theirs[WORD];
   for (unsigned other = 0; other < others.count; other++)
     theirs[other] = lw_read_row(wide, &from, 0, others.item[other]);
+  lw_vector same = lw_splat(0);
   for (unsigned lane = 0; lane < team.count; lane++) {
-    lw_numbers own = lw_read_row(wide, &from, 0, team.item[lane]);
-    lw_vector same = lw_splat(0);
-#pragma GCC unroll 4
-    for (unsigned other = others.count; other-- > 0;) {
-      lw_vector equal = lw_ones_if_equal(own.low, theirs[other].low);
-      if (wide)
-        equal = lw_and(equal, lw_ones_if_equal(own.high, theirs[other].high));
-      same = lw_sub(lw_add(same, same), equal);
-    }
+    if (team.scattered || lane == 0 || (team.item[lane] & (lw_span(&from) - 1)) == 0)
+      same = matches(wide, lw_read_row(wide, &from, 0, team.item[lane]), theirs, others.count);
     lw_write(lw_at(&result, plane, team.item[lane]), lw_and(same, active));
   }
 }
@@ -118,16 +115,19 @@ static void match(const struct lw_moment *moment, struct lw_team team, lw_trials
   lw_trials unequal = op == LW_OP_MATCH_ANY ? 0 : unequal_bits(moment, team);
   if (lw_is(moment->step->type.scalar, LW_FLOATS))
     compare_reals(moment, team, &unequal, &known);
+  lw_give_known(&moment->result, team, known);
   if (op == LW_OP_ALL_EQUAL) {
-    give(moment, team, 0, lw_expand(~unequal), known);
+    lw_give(moment->result, team, 0, lw_expand(~unequal));
     return;
   }
   for (unsigned plane = 0; plane < MASK_PLANES; plane++) {
     lw_vector active = count_votes(moment, plane_of(&team, plane), NULL, true);
-    give(moment, team, plane, lw_pick(unequal, lw_splat(0), active), known);
-    if (op == LW_OP_MATCH_ANY && plane * WORD < team.count)
-      moment->operand[0].wide ? match_each(moment, team, plane, true)
-                              : match_each(moment, team, plane, false);
+    if (op == LW_OP_MATCH_ALL || plane * WORD >= team.count)
+      lw_give(moment->result, team, plane, lw_pick(unequal, lw_splat(0), active));
+    else if (moment->operand[0].wide)
+      match_each(moment, team, plane, active, true);
+    else
+      match_each(moment, team, plane, active, false);
   }
 }
 
@@ -169,18 +169,21 @@ static void vote(const struct lw_moment *moment, struct lw_team team, bool all_k
 
   if (op == LW_OP_ALL_EQUAL || op == LW_OP_MATCH_ALL || op == LW_OP_MATCH_ANY) {
     match(moment, team, known);
-  } else if (op == LW_OP_BALLOT) {
-    for (unsigned plane = 0; plane < MASK_PLANES; plane++)
-      give(moment, team, plane, count_votes(moment, plane_of(&team, plane), moment->operand, true),
-           known);
-  } else {
-    lw_vector ayes = count_votes(moment, team, moment->operand, false);
-    if (op == LW_OP_ANY)
-      ayes = lw_min(ayes, lw_splat(1));
-    else if (op == LW_OP_ALL)
-      ayes = lw_expand(~lw_unlike(ayes, count_votes(moment, team, NULL, false)));
-    give(moment, team, 0, ayes, known);
+    return;
   }
+  lw_give_known(&moment->result, team, known);
+  if (op == LW_OP_BALLOT) {
+    for (unsigned plane = 0; plane < MASK_PLANES; plane++)
+      lw_give(moment->result, team, plane,
+              count_votes(moment, plane_of(&team, plane), moment->operand, true));
+    return;
+  }
+  lw_vector ayes = count_votes(moment, team, moment->operand, false);
+  if (op == LW_OP_ANY)
+    ayes = lw_min(ayes, lw_splat(1));
+  else if (op == LW_OP_ALL)
+    ayes = lw_expand(~lw_unlike(ayes, count_votes(moment, team, NULL, false)));
+  lw_give(moment->result, team, 0, ayes);
 }
 
 void lw_execute_vote(struct lw_moment *moment) {
