@@ -57,19 +57,6 @@ static bool has_its_lanes(const struct lw_builder *b, const struct lw_step *step
   return step->scope == LW_SCOPE_NONE || !needs_all || lw_whole_subgroup(b);
 }
 
-/* Roughly the nanoseconds that the oracle spends on a step in one lane. */
-static double effort_of(const struct lw_step *step) {
-  bool computes =
-      lw_ops[step->op].family == LW_FAMILY_ARITHMETIC || lw_ops[step->op].family == LW_FAMILY_FOLD;
-  bool real = lw_is(step->type.scalar, LW_FLOATS) || lw_is(step->wanted.scalar, LW_FLOATS);
-  if (lw_has(step->op, LW_READS) && lw_has(step->op, LW_WRITES))
-    return real ? 60 : 30;
-  if (computes && real)
-    return 14;
-  double each = lw_has(step->op, LW_READS | LW_WRITES) ? 7 : lw_is_tested(step->op) ? 2.5 : 0.7;
-  return each * lw_rows(step->type);
-}
-
 void lw_put(struct lw_builder *b, struct lw_step step) {
   const struct lw_repertoire *repertoire = b->repertoire;
   if (step.scope == LW_SCOPE_NONE)
@@ -88,7 +75,6 @@ void lw_put(struct lw_builder *b, struct lw_step step) {
 
   lw_add_step(b->c, step);
   b->now.work += b->now.frame.runs;
-  b->now.effort += b->now.frame.runs * effort_of(&step);
   b->now.tested += lw_is_tested(step.op);
 }
 

@@ -89,7 +89,6 @@ struct lw_knowledge {
   unsigned tested;          /* collective and memory steps */
   unsigned nested_waits; /* barriers and group collectives that control flow may skip or repeat */
   double work;           /* steps that one lane runs, as a guess */
-  double effort;         /* the oracle's nanoseconds for those */
   unsigned inputs;       /* variables that have them */
   unsigned input_bytes;  /* of one lane */
   size_t shared_bytes;

@@ -2,6 +2,7 @@
 #include "fuzz/generate.h"
 
 #include "fuzz/generator/builder.h"
+#include "oracle/judge.h"
 #include "sim/tile.h"
 
 #include <math.h>
@@ -10,14 +11,14 @@
 enum {
   /* On a GPU every kernel gets about the same share of the oracle's time, in nanoseconds, so those
    * that are quick to judge run the most trials. */
-  GPU_EFFORT = 8400000,
-  CELL_EFFORT = 6,
-  /* The most that each buffer should take. */
-  BUFFER_BYTES = 8 << 20,
+  GPU_EFFORT = 13000000,
+  RUN_EFFORT = 35, /* of drawing one variable's values */
+  /* The most that both buffers should take. */
+  BUFFER_BYTES = 30 << 20,
   /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
   CPU_LANE_STEPS = 1000000,
   TRIAL_MULTIPLE = 16,
-  MOST_GPU_TRIALS = 16384,
+  MOST_GPU_TRIALS = 65536,
   MOST_CPU_TRIALS = 512,
 
   BROAD_EVERY = 3, /* kernels, on a CPU */
@@ -96,19 +97,17 @@ static bool heeds_bans(const struct lw_repertoire *repertoire, const struct lw_c
 }
 
 /* 0 if not even the fewest trials fit the buffers. */
-static size_t count_trials(const struct lw_builder *b, const struct lw_layout *layout) {
-  double runs = b->c->groups * b->c->launches;
-  double lanes = runs * b->lanes;
-  double effort = lanes * b->now.effort + runs * 4 * b->c->step_count +
-                  0.3 * (layout->in_stride + layout->out_stride);
-  for (unsigned i = 0; i < b->now.array_count; i++)
-    effort += runs * CELL_EFFORT * b->now.arrays[i].cells;
+static size_t count_trials(const struct lw_builder *b, const struct lw_generated *generated,
+                           const struct lw_layout *layout) {
+  double lanes = (double)b->c->groups * b->c->launches * b->lanes;
+  double effort = lw_judging_effort(generated->c, layout) + 0.45 * layout->in_stride +
+                  0.12 * layout->out_stride + RUN_EFFORT * generated->recipes->count;
   double wanted = b->repertoire->device.gpu
                       ? LW_MIN(GPU_EFFORT / effort, MOST_GPU_TRIALS)
                       : LW_MIN(CPU_LANE_STEPS / (lanes * b->now.work + 1), MOST_CPU_TRIALS);
   if (b->repertoire->device.most_trials)
     wanted = LW_MIN(wanted, b->repertoire->device.most_trials);
-  size_t room = BUFFER_BYTES / LW_MAX(layout->in_stride, layout->out_stride);
+  size_t room = BUFFER_BYTES / (layout->in_stride + layout->out_stride);
   size_t trials = LW_MIN(LW_MAX((size_t)wanted, TRIAL_MULTIPLE), room);
   return trials - trials % TRIAL_MULTIPLE;
 }
@@ -127,7 +126,7 @@ static bool complete(struct lw_builder *b, uint64_t input_key, struct lw_generat
     return false;
 
   struct lw_layout *layout = lw_layout_new(c, b->dialect);
-  generated->trials = count_trials(b, layout);
+  generated->trials = count_trials(b, generated, layout);
   void *in = lw_alloc(1, layout->in_stride);
   lw_draw_inputs(generated, layout, in, 1);
   lw_capture_inputs(c, layout, in, 0);
