@@ -20,8 +20,13 @@ typedef uint16_t lw_trials;
 #define LW_VECTORISED
 #endif
 
-/* For a function that is to be compiled afresh for its caller's constants and instruction set. */
+/* For a function that is to be compiled afresh for its caller's constants and instruction set.
+ * Unoptimised or instrumented, so many copies would take minutes to compile. */
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define LW_INLINE static inline __attribute__((always_inline))
+#else
+#define LW_INLINE static inline
+#endif
 
 /* A vector loop over all trials, and a plain one over those in a set. */
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare

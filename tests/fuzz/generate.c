@@ -1,6 +1,7 @@
 /* The generator's cases: the same each time, valid, wide-ranging, and within what was asked for. */
 #include "fuzz/generate.h"
 #include "fuzz/generator/repertoire.h"
+#include "fuzz/worker.h"
 #include "sim/mapping.h"
 #include "sim/text.h"
 #include "tests/support/mock_devices.h"
@@ -121,8 +122,8 @@ static void check_kernel(const struct lw_device *device, const struct lw_generat
   ck_assert_msg(lw_validate(generated->c, &error), "%s", error.text);
   ck_assert_msg(lw_device_accepts(device, generated->c, &error), "%s", error.text);
   struct lw_layout *layout = lw_layout_new(generated->c, generated->c->dialect);
-  size_t bytes = generated->trials * LW_MAX(layout->in_stride, layout->out_stride);
-  ck_assert(generated->trials && generated->trials % 16 == 0 && bytes <= 8 << 20);
+  size_t bytes = generated->trials * (layout->in_stride + layout->out_stride);
+  ck_assert(generated->trials && generated->trials % 16 == 0 && bytes <= LW_WORKER_BYTES);
   lw_layout_free(layout);
 }
 
