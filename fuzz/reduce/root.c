@@ -7,8 +7,9 @@
 #include "fuzz/reduce/edit.h"
 #include "sim/instrument.h"
 
+/* Runs of enum lw_condition. */
 static const unsigned of_step = LW_BIT(LW_IF_CHAIN) - 1;
-static const unsigned of_launch = LW_BIT(LW_CONDITIONS) - LW_BIT(LW_IF_ONE_LANE);
+static const unsigned of_launch = LW_BIT(LW_IF_LEVEL) - LW_BIT(LW_IF_ONE_LANE);
 static const unsigned of_flow =
     LW_BIT(LW_IF_BRANCH) | LW_BIT(LW_IF_LOOP) | LW_BIT(LW_IF_CALL) | LW_BIT(LW_IF_EXIT);
 
@@ -42,12 +43,12 @@ bool lw_follows_size(struct lw_worker *worker, const struct lw_specimen *specime
   const unsigned plain[] = {lw_dialect_of(lw_worker_device(worker))->width, 1, 1};
   const struct lw_case *c = specimen->c;
   struct inquest inquest = {worker, specimen, .trials = 1};
-  cause->follows_size =
-      (cause->conditions & of_launch & ~LW_BIT(LW_IF_LEVEL)) && lw_case_is_mapped(c) &&
-      specimen->symptom.kind != LW_KIND_COMPILE && !specimen->symptom.while_compiling &&
-      (specimen->symptom.mapping.width || !lw_is_judged(specimen->symptom.kind)) &&
-      try(&inquest, lw_size_query(c->shape, c->width), LW_KIND_WRONG) == FAILS &&
-      try(&inquest, lw_size_query(plain, 0), LW_KIND_WRONG) == PASSES;
+  const struct lw_symptom *symptom = &specimen->symptom;
+  bool had_subgroups =
+      lw_is_judged(symptom->kind) ? symptom->mapping.width != 0 : !symptom->while_compiling;
+  cause->follows_size = (cause->conditions & of_launch) && lw_case_is_mapped(c) && had_subgroups &&
+                        try(&inquest, lw_size_query(c->shape, c->width), LW_KIND_WRONG) == FAILS &&
+                        try(&inquest, lw_size_query(plain, 0), LW_KIND_WRONG) == PASSES;
   return cause->follows_size;
 }
 
@@ -60,10 +61,8 @@ static void root_in_library(struct inquest *inquest, struct lw_cause *cause) {
   if (cause->scalars && lw_bits(step->type.scalar) == 8 &&
       try(inquest, lw_retyped(cause->c, blamed, wider, 0), cause->symptom.kind) == FAILS)
     cause->scalars |= LW_BIT(LW_U16);
-  cause->reach =
-      step->op == LW_OP_ATOMIC || !(lw_is_collective(step->op) || lw_works_on_masks(step->op))
-          ? LW_REACHES_OPERATION
-          : LW_REACHES_FAMILY;
+  bool has_family = lw_is_collective(step->op) || lw_works_on_masks(step->op);
+  cause->reach = has_family ? LW_REACHES_FAMILY : LW_REACHES_OPERATION;
   cause->fn = 0;
   cause->telling = cause->scalars ? 0 : cause->conditions & LW_BIT(LW_IF_VECTOR);
 }
