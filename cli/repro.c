@@ -35,7 +35,7 @@ static int write_repro(const struct options *options, const struct lw_repro *rep
   if (status != LW_REPRO_WRITTEN)
     return lw_complain(status == LW_REPRO_REFUSED ? LW_EXIT_USAGE : LW_EXIT_ENVIRONMENT, "%s",
                        error.text);
-  if (!mismatch->original)
+  if (!mismatch->original && !lw_is_users_kernel(mismatch))
     lw_complain(LW_EXIT_DONE, "this case is not reduced; 'lanewise reduce %" PRId64 "' shrinks it",
                 mismatch->id);
   if (options->json) {
