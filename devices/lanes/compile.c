@@ -189,6 +189,8 @@ static void explain(struct lw_lanes_refusal *refusal, const char *folder) {
   for (size_t i = 0; i < LW_COUNT(unknown); i++)
     if (find_line(line, unknown[i], NULL) == line)
       hint = " (if that is part of the language, it is not supported on the host)";
+  if (find_line(line, LW_FUNCTION_CONSTANT, NULL) == line)
+    hint = " (give the function constant a value by defining that name with -D)";
   const char *user = find_line(line, ": note: ", folder);
   if (user && strncmp(line, folder, strlen(folder)) == 0) {
     line = strstr(line, "error: ");

@@ -1,5 +1,5 @@
 /* Metal's types and type traits. Like the user's code, this is rewritten before it is compiled:
- * see source/rewrite.c. */
+ * see source/metal.c. */
 #include <lw_templates.h>
 
 #define __METAL__ 1
@@ -43,6 +43,11 @@
 #define M_SQRT2_F 1.414213562f
 
 typedef char int8_t;
+
+template <class T> struct lw_without_space : lw_same<T> {};
+template <class T> struct lw_without_space<__private T> : lw_same<T> {};
+template <class T> struct lw_without_space<__generic T> : lw_same<T> {};
+template <class T> using lw_spaceless = typename lw_without_space<T>::type;
 
 namespace metal {
 

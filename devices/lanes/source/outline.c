@@ -11,7 +11,7 @@ static const char specifiers[] = "__attribute__ __declspec alignas decltype __ty
 static const char implicit[] =
     "begin end get tuple_size tuple_element static_assert "
     "_Static_assert asm __asm__ lw_call lw_describe lw_make lw_cast lw_printf "
-    "lw_inline_PTX lw_registers lw_any_vec";
+    "lw_inline_PTX lw_registers lw_any_vec lw_spaceless";
 
 static struct lw_token *after_specifiers(struct lw_token *at) {
   for (;;) {

@@ -164,6 +164,25 @@ void lw_respell(struct lw_token *token, const char *format, ...) {
   token->dropped = false;
 }
 
+void lw_surround(struct lw_token *token, const char *before, const char *after) {
+  char *spelled = lw_tokens_line(token, token + 1);
+  lw_respell(token, "%s%s%s", before, spelled, after);
+  free(spelled);
+}
+
+struct lw_token *lw_statement_start(struct lw_token *token) {
+  while (token[-1].length && !lw_token_is(token - 1, "; { }"))
+    token--;
+  return token;
+}
+
+bool lw_statement_has(struct lw_token *token, const char *words) {
+  for (struct lw_token *at = lw_statement_start(token); at < token; at++)
+    if (lw_token_is(at, words))
+      return true;
+  return lw_token_is(token + 1, words);
+}
+
 void lw_drop_tokens(struct lw_token *first, struct lw_token *end) {
   for (; first < end; first++)
     first->dropped = true;

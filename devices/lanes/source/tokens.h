@@ -37,7 +37,14 @@ int lw_compare_tokens(const struct lw_token *a, const struct lw_token *b);
 /* The token after this one or, if it opens a bracket or template arguments, after their end. */
 struct lw_token *lw_token_after(struct lw_token *token);
 
+struct lw_token *lw_statement_start(struct lw_token *token);
+
+/* Whether one of `words` stands in the token's statement before it, or just after it. */
+bool lw_statement_has(struct lw_token *token, const char *words);
+
+/* These change what is written, but not what the functions above see. */
 void lw_respell(struct lw_token *token, const char *format, ...) LW_PRINTF(2);
+void lw_surround(struct lw_token *token, const char *before, const char *after);
 void lw_drop_tokens(struct lw_token *first, struct lw_token *end);
 
 /* The tokens that are not dropped, on one line, for the caller to free. */

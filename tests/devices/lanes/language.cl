@@ -51,6 +51,7 @@ features(__global const uint *restrict in, global uint *out, uint n, local uint 
 
   float4 wide = convert_float4(vload4(1, in));
   EXPECT(dot(wide, (float4)(1)) == 26 && convert_int(sqrt(wide.x + 4)) == 3 && max(wide, 6.0f).x == 6);
+  EXPECT(fmax(wide, exp2(wide)).x == 32);
   EXPECT(as_uint(1.0f) == 0x3f800000 && popcount(7u) == 3 && clz((ushort)1) == 15 && abs(-2) == 2);
   EXPECT(mul_hi(1u << 31, 4u) == 2 && rotate(1u << 31, 1u) == 1 && select(1, 2, 1) == 2);
   printf("%u\n", x);

@@ -27,6 +27,12 @@ uint space(threadgroup const uint *) { return 2; }
 uint space(constant uint *) { return 3; }
 uint space(thread const uint *) { return 4; }
 template <typename T> void bump(thread T &x) { x += 1; }
+template <typename T> void set(thread T *to, T value) { *to = value; }
+template <typename T> T exchange(thread T &a, thread T &b) {
+  T old = a;
+  a = b;
+  return old;
+}
 
 kernel void unsupported(texture2d<float> image [[texture(0)]]) { simdgroup_float8x8 m; }
 
@@ -76,6 +82,10 @@ features(device const T *in [[buffer(0)]], device uint *out [[buffer(1)]],
   bool4 low = wide < 2.5;
   packed_float3 packed = wide.xyz;
   array<int, 2> both = {1, 2};
+  int spare;
+  set(&spare, 1);
+  threadgroup int one = 1;
+  EXPECT(exchange(both[0], spare) == one);
   Bounds copied = bounds;
   bump(both[copied.low]);
   EXPECT(dot((float4)narrow, float4(1)) == 10 && static_cast<int4>(wide).w == 4 && both[1] == 3);
