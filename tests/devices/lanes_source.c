@@ -120,13 +120,15 @@ START_TEST(an_entry_may_use_macros_and_take_vectors_and_structs) {
 END_TEST
 
 static const char *const typed_by_macro[][2] = {
-    {"a.metal", "#include <metal_stdlib>\nkernel void k(device T *p) { *p = metal::simd_sum(*p); }"},
+    {"a.metal",
+     "#include <metal_stdlib>\nkernel void k(device T *p) { *p = metal::simd_sum(*p); }"},
     {"a.cu", "#include <cooperative_groups.h>\n__global__ void k(T *p) { atomicAdd(p, 1); }"},
     {"a.cl", "kernel void k(global T *p) { *p = sub_group_reduce_add(*p); }"},
 };
 
 START_TEST(a_macro_does_not_reach_our_headers) {
-  struct lw_program *program = compile(typed_by_macro[_i][0], typed_by_macro[_i][1], "k", "-DT=float");
+  struct lw_program *program =
+      compile(typed_by_macro[_i][0], typed_by_macro[_i][1], "k", "-DT=float");
   ck_assert_msg(program, "%s", refusal.error.text);
   assert_signature(lw_lanes_kernel(program, 0), "p:buffer f32; 0 0 0");
   lw_lanes_free(program);

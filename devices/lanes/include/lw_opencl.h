@@ -294,21 +294,21 @@ LW ulong abs(ulong x) { return x; }
   LW half name(half x) { return __builtin_##name##f(x); }                                          \
   LW float name(float x) { return __builtin_##name##f(x); }                                        \
   LW double name(double x) { return __builtin_##name(x); }                                         \
-  LW float native_##name(float x) { return __builtin_##name##f(x); } \
+  LW float native_##name(float x) { return __builtin_##name##f(x); }                               \
   LW_LENGTHS(LW_UNARY_VECTOR, name)
 #define LW_BINARY(name)                                                                            \
   LW half name(half x, half y) { return __builtin_##name##f(x, y); }                               \
   LW float name(float x, float y) { return __builtin_##name##f(x, y); }                            \
-  LW double name(double x, double y) { return __builtin_##name(x, y); } \
+  LW double name(double x, double y) { return __builtin_##name(x, y); }                            \
   LW_LENGTHS(LW_BINARY_VECTOR, name)
-#define LW_BY_COMPONENT(N, name, ...) \
-  { \
-    for (int i = 0; i < N; i++) \
-      x[i] = name(__VA_ARGS__); \
-    return x; \
+#define LW_BY_COMPONENT(N, name, ...)                                                              \
+  {                                                                                                \
+    for (int i = 0; i < N; i++)                                                                    \
+      x[i] = name(__VA_ARGS__);                                                                    \
+    return x;                                                                                      \
   }
 #define LW_UNARY_VECTOR(name, N) LW float##N name(float##N x) LW_BY_COMPONENT(N, name, x[i])
-#define LW_BINARY_VECTOR(name, N) \
+#define LW_BINARY_VECTOR(name, N)                                                                  \
   LW float##N name(float##N x, float##N y) LW_BY_COMPONENT(N, name, x[i], y[i])
 LW_UNARY_MATH(LW_UNARY)
 LW_BINARY_MATH(LW_BINARY)

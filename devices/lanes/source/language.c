@@ -20,7 +20,8 @@ static const struct lw_source_language languages[] = {
      "metal_relational metal_simdgroup metal_simdgroup_matrix metal_type_traits metal_types "
      "metal_utility simd/simd.h",
      "kernel", NULL, true, lw_rewrite_metal},
-    {LW_CUDA, ".cu .cuh", CPLUSPLUS "-x c++ -std=gnu++20 -fdeclspec -fignore-exceptions", "lw_cuda_groups.h",
+    {LW_CUDA, ".cu .cuh", CPLUSPLUS "-x c++ -std=gnu++20 -fdeclspec -fignore-exceptions",
+     "lw_cuda_groups.h",
      "assert.h cassert cuda.h cuda_fp16.h cuda_runtime.h cuda_runtime_api.h device_functions.h "
      "device_launch_parameters.h math_constants.h vector_functions.h vector_types.h "
      "cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h",

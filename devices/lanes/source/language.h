@@ -38,7 +38,8 @@ void lw_rewrite_metal(struct lw_token *token);
 void lw_rewrite_cuda(struct lw_token *token);
 void lw_rewrite_opencl(struct lw_token *token);
 
-/* Whether the text names a number's type, and then one of `lengths` or, if that is NULL, nothing. */
+/* Whether the text names a number's type, and then one of `lengths` or, if that is NULL, nothing.
+ */
 bool lw_names_type(const char *text, int length, const char *lengths);
 
 /* The section tells the instrumenter that a variable is shared memory. */

@@ -248,6 +248,7 @@ void lw_rewrite_metal(struct lw_token *token) {
     rewrite_number(token);
   else if (lw_names_type(token->text, token->length, "2 3 4"))
     rewrite_vector(token, token + 1);
-  else if (lw_token_is(token, "vec") && lw_token_is(token + 1, "<") && lw_token_after(token + 1) > token + 2)
+  else if (lw_token_is(token, "vec") && lw_token_is(token + 1, "<") &&
+           lw_token_after(token + 1) > token + 2)
     rewrite_vec(token);
 }

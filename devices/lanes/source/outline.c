@@ -31,6 +31,7 @@ struct reading {
   bool doubtful;
   bool initialised;
   bool aliases;
+  bool is_function;
 };
 
 static void read_class_head(struct reading *reading, struct lw_token *key) {
@@ -48,7 +49,7 @@ static void read_class_head(struct reading *reading, struct lw_token *key) {
 static void read_token(struct reading *reading, struct lw_token *at) {
   struct lw_declaration *declaration = reading->declaration;
   bool is_operator = lw_token_is(at, "operator");
-  reading->doubtful |= is_operator || (lw_token_is(at, ",") && !declaration->parameters);
+  reading->doubtful |= is_operator || (lw_token_is(at, ",") && !reading->is_function);
   reading->initialised |= lw_token_is(at, "=") && !reading->doubtful;
   if (reading->settled)
     return;
@@ -61,8 +62,8 @@ static void read_token(struct reading *reading, struct lw_token *at) {
   } else if (lw_token_is(at, "( = [ ;") || (lw_token_is(at, "{") && !reading->aliases)) {
     reading->settled = true;
     reading->doubtful |= lw_token_is(at, "(") && lw_token_is(at + 1, "* & ^");
-    if (lw_token_is(at, "("))
-      declaration->parameters = at;
+    reading->is_function = lw_token_is(at, "(");
+    declaration->parameters = reading->is_function ? at : NULL;
   }
 }
 
@@ -78,11 +79,12 @@ static struct lw_declaration read_declaration(struct lw_token *first) {
     reading.doubtful |= lw_token_is(at, "<") && lw_token_after(at) == at + 1 && !reading.settled;
     if (lw_token_is(at, "{")) {
       declaration.has_body =
-          declaration.parameters && !reading.initialised && !lw_token_is(at->partner + 1, ", {");
-      is_class = !declaration.parameters && !reading.initialised && !reading.aliases;
+          reading.is_function && !reading.initialised && !lw_token_is(at->partner + 1, ", {");
+      is_class = !reading.is_function && !reading.initialised && !reading.aliases;
       reading.doubtful |= is_class && !lw_token_is(at->partner + 1, ";");
     }
-    if (declaration.has_body || lw_token_is(at, "; }") || !at->length || (is_class && reading.doubtful))
+    if (declaration.has_body || lw_token_is(at, "; }") || !at->length ||
+        (is_class && reading.doubtful))
       break;
   }
   declaration.end = at->length && !lw_token_is(at, "}") ? lw_token_after(at) : at;

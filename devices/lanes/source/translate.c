@@ -43,8 +43,8 @@ const char *lw_defined_by(const char *option) {
 static void write_macro(const char *definition, FILE *to) {
   int name = strcspn(definition, "=\r\n");
   const char *value = definition[name] == '=' ? definition + name + 1 : "1";
-  fprintf(to, "#line 1 \"-D\"\n#define %.*s %.*s\n\n", name, definition, (int)strcspn(value, "\r\n"),
-          value);
+  fprintf(to, "#line 1 \"-D\"\n#define %.*s %.*s\n\n", name, definition,
+          (int)strcspn(value, "\r\n"), value);
 }
 
 char *lw_source_with_entries(const struct lw_lanes_source *source, struct lw_error *error) {

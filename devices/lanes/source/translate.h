@@ -9,7 +9,8 @@
 const char *lw_defined_by(const char *option);
 
 /* What to preprocess: our prelude; the options' macros, which must not reach into that; the source;
- * and a mention of each entry, so that macros apply to those too. The caller frees it. NULL if an entry cannot be a kernel's name. */
+ * and a mention of each entry, so that macros apply to those too. The caller frees it. NULL if an
+ * entry cannot be a kernel's name. */
 char *lw_source_with_entries(const struct lw_lanes_source *source, struct lw_error *error);
 
 /* Keeps what the entries use, and respells it. With templates, entry N gets `lw_call_N`, which
