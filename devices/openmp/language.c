@@ -138,7 +138,8 @@ void lw_openmp_emit(const struct lw_device *device, const struct lw_kernel *kern
     own.entry = "struct lw_team$0 {\n  void lw_" LANE ";\n};\n\nvoid lw_team$0::lw_" LANE " {\n";
     own.opening = NULL;
   }
-  fprintf(to, "%s%s\n", lw_cpp_prelude, prelude);
+  fprintf(to, "%s#define LW_APART %d // whether a device has its own copy of a variable\n%s\n",
+          lw_cpp_prelude, (device->features & (LW_OMP_APART | LW_OMP_LOCAL)) != 0, prelude);
   for (size_t i = 0; i < count; i++)
     print_variables(device, &kernels[i], i, to);
   lw_clike_emit(&own, device, kernels, count, to);

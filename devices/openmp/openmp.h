@@ -9,6 +9,8 @@ enum {
   LW_OMP_COMPARE = LW_BIT(0),      /* atomic compare, from OpenMP 5.1 */
   LW_OMP_LOCAL = LW_BIT(1),        /* declare_target local, from 6.0 */
   LW_OMP_GROUPPRIVATE = LW_BIT(2), /* from 6.0 */
+  /* A device variable has a copy of its own. Unless `local`, it may be the host's very storage. */
+  LW_OMP_APART = LW_BIT(3),
 };
 
 extern const struct lw_toolchain lw_openmp_toolchain;

@@ -63,6 +63,7 @@ static void lw_visit(int device, lw_visitor::Task task, uchar *record, bool &cha
 
 template <void variables(lw_visitor &)>
 static void lw_visit_others(int device, lw_visitor::Task task, bool &changed) {
+  if (!LW_APART) return;
   lw_visitor on_host{task, nullptr, changed};
   variables(on_host);
   changed = on_host.changed;

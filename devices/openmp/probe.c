@@ -65,6 +65,8 @@ static void describe(struct lw_device *device, const char *version) {
     snprintf(device->note + used, sizeof device->note - used, "%s%s: %s", i ? "; " : "",
              features[i].name, device->features & features[i].bit ? "used" : "not supported");
   }
+  if (!(device->features & (LW_OMP_APART | LW_OMP_LOCAL)))
+    strcat(device->note, "; its variables share the host's storage, as they may");
 }
 
 static size_t list_devices(void *object, const char *version, struct lw_device *devices,

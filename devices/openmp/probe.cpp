@@ -57,6 +57,16 @@ static bool has_groupprivate(int device) {
 static bool has_groupprivate(int) { return false; }
 #endif
 
+int mapped;
+#pragma omp declare target(mapped)
+
+static bool is_apart(int device) {
+  mapped = 0;
+#pragma omp target device(device)
+  mapped = 1;
+  return mapped == 0;
+}
+
 // Gives the threads of a team, or 0 past the last device. `features` has the bits of openmp.h.
 extern "C" int probe(int device, unsigned *features, int *is_gpu) {
   if (device >= omp_get_num_devices()) return 0;
@@ -69,6 +79,6 @@ extern "C" int probe(int device, unsigned *features, int *is_gpu) {
 #endif
   }
   *is_gpu = gpu;
-  *features = compares(device) | has_local(device) << 1 | has_groupprivate(device) << 2;
+  *features = compares(device) | has_local(device) << 1 | has_groupprivate(device) << 2 | is_apart(device) << 3;
   return threads;
 }
