@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_WORDS = 256, NOT_STARTED = -1 };
+enum { MOST_WORDS = 256, NOT_STARTED = -1, BUILD_SECONDS = 240 };
 
 /* Appends the words of a text, and gives the new count. */
 static size_t split(const char *text, char **words, size_t count) {
@@ -85,7 +85,9 @@ enum launch_status launch_kernel(const struct launch *launch) {
   static const enum launch_status statuses[] = {LAUNCHED, BUILD_FAILED, LAUNCH_FAILED, NO_DEVICE,
                                                 UNSUPPORTED};
   static void *module;
+  unsigned seconds_left = alarm(BUILD_SECONDS); /* the time limit is for the run */
   enum launch_status status = module ? LAUNCHED : build(launch->options, &module);
+  alarm(seconds_left);
   if (status != LAUNCHED)
     return status;
   const char *(*name_of)(int) = dlsym(module, "lw_device_name");

@@ -7,4 +7,4 @@
  * LLVM's runtime would give all teams together no more of those than there are processors. */
 #define RUNTIME_SETTINGS                                                                           \
   "OMP_TARGET_OFFLOAD?=mandatory OMP_NUM_THREADS=128 KMP_TEAMS_THREAD_LIMIT?=512 "                 \
-  "OMP_WAIT_POLICY?=passive"
+  "OMP_WAIT_POLICY?=passive KMP_BLOCKTIME?=0"
