@@ -74,15 +74,19 @@ static enum lw_ending compile(struct lw_worker *worker, const struct entry *entr
   return ending;
 }
 
-/* The judge reads these records, which no kernel can reach. They last until the next are drawn. */
-static char *draw_inputs(struct lw_worker *worker, const struct entry *entry) {
+static char *fill_inputs(const struct entry *entry, char *in) {
   const struct lw_attempt *attempt = entry->attempt;
-  char *in = lw_worker_inputs(worker, attempt->trials * entry->layout->in_stride);
   if (attempt->fill)
     attempt->fill(attempt->context, entry->layout, in, attempt->trials);
   else
     lw_place_inputs(attempt->c, entry->layout, in, attempt->trials);
   return in;
+}
+
+/* Records that no kernel can reach. They last until the next are drawn. */
+static char *draw_inputs(struct lw_worker *worker, const struct entry *entry) {
+  return fill_inputs(entry,
+                     lw_worker_inputs(worker, entry->attempt->trials * entry->layout->in_stride));
 }
 
 static void keep_trial(const struct entry *entry, const char *in, size_t trial) {
@@ -100,6 +104,11 @@ static enum lw_ending launch_and_judge(struct lw_worker *worker, const struct en
   if (ending != LW_END_OK)
     return ending;
   lw_judge(&launched, &attempt->verdict);
+  if (in == lw_worker_shared_inputs(worker) && attempt->verdict.ruling != LW_LEGAL) {
+    lw_verdict_free(&attempt->verdict); /* no finding rests on inputs that a driver could reach */
+    launched.in = in = draw_inputs(worker, entry);
+    lw_judge(&launched, &attempt->verdict);
+  }
   size_t trial = attempt->verdict.difference.trial, stride = entry->layout->out_stride;
   attempt->outcome = LW_OUTCOME_JUDGED;
   attempt->out = lw_duplicate((const char *)launched.out + trial * stride, stride, 1);
@@ -198,7 +207,10 @@ static bool settle(struct lw_worker *worker, const struct entry *entry, struct l
 
 static enum lw_ending launch_drawn(struct lw_worker *worker, const struct entry *entry,
                                    unsigned number) {
-  return launch_and_judge(worker, entry, number, draw_inputs(worker, entry), patience_of(worker));
+  const char *in = lw_worker_device(worker)->gpu
+                       ? fill_inputs(entry, lw_worker_shared_inputs(worker))
+                       : draw_inputs(worker, entry);
+  return launch_and_judge(worker, entry, number, in, patience_of(worker));
 }
 
 static bool run_single(struct lw_worker *worker, const struct entry *entry,

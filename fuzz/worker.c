@@ -166,6 +166,10 @@ void *lw_worker_inputs(struct lw_worker *worker, size_t bytes) {
   return worker->inputs;
 }
 
+void *lw_worker_shared_inputs(struct lw_worker *worker) {
+  return lw_process_memory(worker->process);
+}
+
 enum lw_ending lw_worker_launch(struct lw_worker *worker, unsigned number, struct lw_kernel kernel,
                                 const void *in, size_t trials, double limit, const void **out) {
   const struct lw_case *c = kernel.c;
@@ -179,7 +183,8 @@ enum lw_ending lw_worker_launch(struct lw_worker *worker, unsigned number, struc
                                           .out_bytes = trials * kernel.layout->out_stride},
                                .out_offset = (in_bytes / PAGE + 1) * PAGE};
   char *memory = lw_process_memory(worker->process);
-  memcpy(memory, in, in_bytes);
+  if (in != memory)
+    memcpy(memory, in, in_bytes);
   lw_prepare_outputs(c, kernel.layout, in, memory + request.out_offset, trials);
   *out = memory + request.out_offset;
   return ask(worker, request, limit);

@@ -54,6 +54,10 @@ enum lw_ending lw_worker_compile(struct lw_worker *worker, const char *source, c
 /* Room for a launch's inputs that the process cannot reach. It lasts until the next such call. */
 void *lw_worker_inputs(struct lw_worker *worker, size_t bytes);
 
+/* Room that the process can reach, which spares the copy. It holds a module's source until that is
+ * compiled, and lasts until the worker's next call but lw_worker_launch(). */
+void *lw_worker_shared_inputs(struct lw_worker *worker);
+
 /* Runs entry `number` of the module on a copy of `in`. `*out` lasts until the worker's next call.
  */
 enum lw_ending lw_worker_launch(struct lw_worker *worker, unsigned number, struct lw_kernel kernel,

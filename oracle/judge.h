@@ -68,8 +68,13 @@ struct lw_launched {
 void lw_judge(const struct lw_launched *launched, struct lw_verdict *verdict);
 void lw_verdict_free(struct lw_verdict *verdict);
 
-/* Roughly the nanoseconds that judging one trial takes. */
-double lw_judging_effort(const struct lw_case *c, const struct lw_layout *layout);
+/* Roughly what judging one trial takes and gives. */
+struct lw_effort {
+  double nanoseconds;
+  double lane_results;
+};
+
+struct lw_effort lw_judging_effort(const struct lw_case *c, const struct lw_layout *layout);
 
 /* "legal", "unportable", "illegal" or "undefined". */
 const char *lw_ruling_name(enum lw_ruling ruling);

@@ -9,10 +9,11 @@
 #include <stdlib.h>
 
 enum {
-  /* On a GPU every kernel gets about the same share of the oracle's time, in nanoseconds, so those
-   * that are quick to judge run the most trials. */
-  GPU_EFFORT = 13000000,
-  RUN_EFFORT = 35, /* of drawing one variable's values */
+  /* Nanoseconds of the host's time on a GPU: for the trials of a typical kernel, for each of its
+   * lane results, and for drawing one variable of one trial. */
+  GPU_EFFORT = 14000000,
+  TYPICAL_EFFORT = 4,
+  VARIABLE_EFFORT = 35,
   /* The most that both buffers should take. */
   BUFFER_BYTES = 30 << 20,
   /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
@@ -96,14 +97,22 @@ static bool heeds_bans(const struct lw_repertoire *repertoire, const struct lw_c
   return true;
 }
 
+/* A kernel that is quick to judge gets up to twice the typical time, and a slow one down to half.
+ */
+static double trials_on_gpu(const struct lw_generated *generated, const struct lw_layout *layout) {
+  struct lw_effort effort = lw_judging_effort(generated->c, layout);
+  double each = effort.nanoseconds + 0.33 * layout->in_stride + 0.14 * layout->out_stride +
+                VARIABLE_EFFORT * generated->recipes->count;
+  double share = fmin(fmax(TYPICAL_EFFORT * effort.lane_results / each, 0.5), 2);
+  return fmin(GPU_EFFORT * share / each, MOST_GPU_TRIALS);
+}
+
 /* 0 if not even the fewest trials fit the buffers. */
 static size_t count_trials(const struct lw_builder *b, const struct lw_generated *generated,
                            const struct lw_layout *layout) {
   double lanes = (double)b->c->groups * b->c->launches * b->lanes;
-  double effort = lw_judging_effort(generated->c, layout) + 0.45 * layout->in_stride +
-                  0.12 * layout->out_stride + RUN_EFFORT * generated->recipes->count;
   double wanted = b->repertoire->device.gpu
-                      ? LW_MIN(GPU_EFFORT / effort, MOST_GPU_TRIALS)
+                      ? trials_on_gpu(generated, layout)
                       : LW_MIN(CPU_LANE_STEPS / (lanes * b->now.work + 1), MOST_CPU_TRIALS);
   if (b->repertoire->device.most_trials)
     wanted = LW_MIN(wanted, b->repertoire->device.most_trials);

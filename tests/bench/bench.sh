@@ -2,8 +2,8 @@
 # Prints each figure of docs/speed.md beside its baseline, and says what it skips and why.
 # Usage: bench.sh BUILD [PART]...    The parts are simulator, scaling, judge, intel and campaign.
 # It needs only this folder, and lanewise, tests/bench/rates and tests/bench/floor under BUILD.
-# BENCH_DEVICE, BENCH_TIME, BENCH_JOBS and BENCH_FLOOR_KERNELS change the campaign, and
-# BENCH_KEEP names a folder to keep the databases in.
+# BENCH_DEVICE, BENCH_SEED, BENCH_TIME, BENCH_TIMEOUT, BENCH_JOBS and BENCH_FLOOR_KERNELS change the
+# campaign, and BENCH_KEEP names a folder to keep the databases in.
 set -euo pipefail
 export LC_ALL=C
 here=$(realpath "$(dirname "$0")")
@@ -11,7 +11,7 @@ build=$(realpath "${1:?give the build folder}")
 shift
 scratch=$(mktemp -d)
 trap 'if [[ ${BENCH_KEEP-} ]]; then cp "$scratch"/*.db "$BENCH_KEEP"; fi; rm -rf "$scratch"' EXIT
-seed=2026
+seed=${BENCH_SEED:-2026}
 core=$(taskset -cp $$ | sed 's/.*[ ,-]//')
 
 skip() { echo "skipped $1"; }
@@ -27,8 +27,8 @@ has_device() { "$build/lanewise" emit "$here/scatter.case" --device "$1" &>/dev/
 measure() {
   local name=$1 TIMEFORMAT='%U %S' user system
   shift
-  { time "$@" --seed $seed --no-reduce --db "$scratch/$name.db" &>"$scratch/log"; } 2>"$scratch/time" ||
-    { cat "$scratch/log" && return 1; }
+  set -- "$@" --seed "$seed" --no-reduce ${BENCH_TIMEOUT:+--timeout "$BENCH_TIMEOUT"}
+  { time "$@" --db "$scratch/$name.db" &>"$scratch/log"; } 2>"$scratch/time" || cat "$scratch/log"
   read -r user system <"$scratch/time"
   cpu=$(say %.1f "$user + $system")
   read -r attempts kernels results seconds steps lanes < <(ask "$name" \
@@ -97,7 +97,7 @@ campaign() {
     ${BENCH_JOBS:+--jobs "$jobs"}
   describe campaign
   say '%.3g lane results a second (target: at least 2e9)' "$results / $seconds"
-  floor=$("$build/tests/bench/floor" "$build/lanewise" "$device" $seed "$attempts" \
+  floor=$("$build/tests/bench/floor" "$build/lanewise" "$device" "$seed" "$attempts" \
     "${BENCH_FLOOR_KERNELS:-$attempts}" "$jobs")
   say "%.1f kernels a second, %.0f%% of the $floor of compiling alone (target: at least 60%%)" \
     "$kernels / $seconds, 100 * $kernels / $seconds / $floor"
