@@ -112,7 +112,7 @@ enum lw_trouble {
   LW_TROUBLE_AMBIGUOUS, /* the source does not say which lanes run a collective together */
   LW_TROUBLE_OPERAND,   /* not uniform, no such lane, a caller outside its own mask */
   LW_TROUBLE_OUT_OF_RANGE,
-  LW_TROUBLE_CRASH, /* a trap, a failed assertion, a division by zero, a full stack */
+  LW_TROUBLE_CRASH, /* a trap, a failed assertion, a full stack */
   LW_TROUBLE_ENDLESS,
   LW_TROUBLE_RACE,
   LW_TROUBLE_UNSET_READ,

@@ -89,7 +89,7 @@ START_TEST(a_file_may_have_an_odd_name_a_byte_order_mark_and_crlf) {
   write_file("-a \"b\"/lw_metal.h", "\xef\xbb\xbf#define PAST \\\r\n  1\r\n");
   struct lw_program *program = compile(path,
                                        "\xef\xbb\xbf#include \"lw_metal.h\"\r\n"
-                                       "kernel void k(device int *out) {\r\n"
+                                       "kernel\xc2\xa0void k(device int *out) {\r\n"
                                        "  out[PAST] = 0;\r\n"
                                        "} // no end of line \\",
                                        "k", NULL);

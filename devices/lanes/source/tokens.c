@@ -12,6 +12,9 @@ static bool in_name(char c) {
   return isalnum((unsigned char)c) || c == '_' || c == '$' || c & 0x80;
 }
 
+/* Code that is pasted from a web page has these, and clang takes them for spaces. */
+static bool is_no_break_space(const char *at) { return at[0] == '\xc2' && at[1] == '\xa0'; }
+
 static bool continues_number(const char *at) {
   return *at == '.' || *at == '\'' || ((*at == '+' || *at == '-') && strchr("eEpP", at[-1]));
 }
@@ -38,7 +41,7 @@ static const char *after_token(const char *at) {
   if (*at == '"' || *at == '\'')
     return after_quoted(at);
   bool number = isdigit((unsigned char)at[*at == '.']);
-  while (in_name(*at) || (number && continues_number(at)))
+  while ((in_name(*at) && !is_no_break_space(at)) || (number && continues_number(at)))
     at++;
   if (at > start)
     return *at == '"' && at[-1] == 'R' ? after_raw_string(at) : at;
@@ -50,7 +53,8 @@ static const char *after_token(const char *at) {
 
 /* Skips space and directives, and keeps `place` up with the line markers among them. */
 static const char *after_gap(const char *at, struct lw_token *place) {
-  for (; isspace((unsigned char)*at) || *at == '#'; at++) {
+  for (; isspace((unsigned char)*at) || is_no_break_space(at) || *at == '#'; at++) {
+    at += is_no_break_space(at);
     if (*at == '#') {
       const char *end = strchrnul(at, '\n');
       char *rest;
