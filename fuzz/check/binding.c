@@ -202,7 +202,9 @@ static bool choose_scalars(const struct lw_check *check, struct lw_binding *bind
                      parameter->name, lw_scalar_name(declared), lw_scalar_name(meant[role]),
                      lw_claim_name(claim).text, lw_scalar_name(claim->type));
   }
-  return true;
+  return !binding->in_place ||
+         lw_bytes(binding->scalars[LW_ROLE_IN]) == lw_bytes(binding->scalars[LW_ROLE_OUT]) ||
+         lw_fail(error, 0, "the result's type is not the input's, so it needs a buffer of its own");
 }
 
 bool lw_bind(const struct lw_check *check, struct lw_binding *binding, struct lw_error *error) {

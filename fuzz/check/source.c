@@ -6,13 +6,20 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+/* Its closing quote, or else the last character of its line. */
+static char *end_of_literal(char *at) {
+  for (char quote = *at; at[1] && at[1] != '\n' && *++at != quote;)
+    at += *at == '\\' && at[1];
+  return at;
+}
+
 /* A copy with spaces in place of comments. The caller frees it. */
 static char *without_comments(const char *text) {
   char *copy = lw_format("%s", text);
   for (char *at = copy; *at; at++) {
     char *end = at;
-    if (*at == '"')
-      at += strcspn(at + 1, "\"\n") + (strpbrk(at + 1, "\"\n") != NULL);
+    if (*at == '"' || *at == '\'')
+      at = end_of_literal(at);
     else if (at[0] == '/' && at[1] == '/')
       end = strchrnul(at, '\n');
     else if (at[0] == '/' && at[1] == '*')
