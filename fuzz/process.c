@@ -151,28 +151,33 @@ static void read_proc(char text[static 256], pid_t pid, const char *name) {
   free(path);
 }
 
-static bool wants_processor(pid_t pid) {
-  char *path = lw_format("/proc/%d/task", pid);
-  DIR *threads = opendir(path);
-  free(path);
-  bool runnable = false;
-  for (struct dirent *thread; threads && !runnable && (thread = readdir(threads));) {
-    char name[NAME_MAX + 16], text[256];
-    snprintf(name, sizeof name, "task/%s/stat", thread->d_name);
-    read_proc(text, pid, name);
-    runnable = strstr(text, ") R ");
-  }
-  if (threads)
-    closedir(threads);
-  return runnable;
-}
+/* What a process and its descendants, such as a compiler that it waits for, ask of the machine. */
+struct demand {
+  bool runnable;
+  double seconds; /* of a processor, so far */
+};
 
-static double processor_seconds(pid_t pid) {
+static void add_demand(struct demand *demand, pid_t pid) {
   clockid_t clock;
   struct timespec used;
   if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
-    return lw_now();
-  return used.tv_sec + used.tv_nsec * 1e-9;
+    return;
+  demand->seconds += used.tv_sec + used.tv_nsec * 1e-9;
+  char *path = lw_format("/proc/%d/task", pid);
+  DIR *threads = opendir(path);
+  free(path);
+  for (struct dirent *thread; threads && (thread = readdir(threads));) {
+    char name[NAME_MAX + 16], text[256], *rest = text;
+    snprintf(name, sizeof name, "task/%s/stat", thread->d_name);
+    read_proc(text, pid, name);
+    demand->runnable |= strstr(text, ") R ") != NULL;
+    snprintf(name, sizeof name, "task/%s/children", thread->d_name);
+    read_proc(text, pid, name);
+    for (pid_t child; (child = strtol(rest, &rest, 10));)
+      add_demand(demand, child);
+  }
+  if (threads)
+    closedir(threads);
 }
 
 /* Waits for the socket in ticks, so that a pause of the whole machine counts as one tick at most.
@@ -180,17 +185,18 @@ static double processor_seconds(pid_t pid) {
 static enum lw_ending await(struct lw_process *process, double limit, double deadline) {
   const double tick = TICK_MILLISECONDS * 1e-3;
   struct pollfd socket = {process->socket, POLLIN, 0};
-  double used = processor_seconds(process->pid);
+  double used = 0;
   for (double charged = 0; charged < limit;) {
     if (lw_stopping() || lw_now() >= deadline)
       return LW_END_STOPPED;
     int ready = poll(&socket, 1, TICK_MILLISECONDS);
     if (ready > 0)
       return LW_END_OK;
-    double before = used;
-    used = processor_seconds(process->pid);
-    if (ready == 0)
-      charged += wants_processor(process->pid) ? LW_MIN(used - before, tick) : tick;
+    struct demand demand = {0};
+    add_demand(&demand, process->pid);
+    if (ready == 0) /* a child that ends takes its seconds along */
+      charged += demand.runnable ? LW_MIN(LW_MAX(demand.seconds - used, 0), tick) : tick;
+    used = demand.seconds;
     struct stat log;
     if (fstat(process->log, &log) == 0 && log.st_size > LOG_BYTES &&
         ftruncate(process->log, LOG_BYTES) != 0)
