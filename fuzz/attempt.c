@@ -156,7 +156,7 @@ bool lw_is_defined_on(const struct lw_device *device, const struct lw_case *c,
   const struct lw_dialect *dialect = lw_dialect_of(device);
   struct lw_mapping mapping;
   lw_linear_mapping(&mapping, lw_lanes(c),
-                    device->width ? device->width : lw_default_width(c, dialect));
+                    device->width && !c->width ? device->width : lw_default_width(c, dialect));
   struct lw_simulation simulation;
   bool defined = lw_simulate(c, dialect, &mapping, NULL, NULL, &simulation);
   *problem = simulation.undefined;

@@ -45,6 +45,8 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(ELECT), .text = "simd_is_first()"},
 
   {LW_ON(BROADCAST) | SHUFFLES, MOVED, SUBGROUP, .text = "simd_$o($0, $1)"},
+  {LW_ON(SHUFFLE_UP), MOVED, COMPOSED, .text = "simd_shuffle($0, simd_lane >= $1 ? simd_lane - $1 : simd_lane)"},
+  {LW_ON(SHUFFLE_DOWN), MOVED, COMPOSED, .text = "simd_shuffle($0, simd_lane + $1 < simd_width ? simd_lane + $1 : simd_lane)"},
   {LW_ON(BROADCAST_FIRST), MOVED, .text = "simd_broadcast_first($0)"},
   {LW_ON(ROTATE), MOVED, .text = "simd_shuffle_rotate_down($0, $1 % simd_width)"},
   {LW_ON(SHUFFLE_UP_FILL), MOVED, .when = LW_IF_WHOLE, .text = "simd_shuffle_and_fill_up($0, $2, $1)"},

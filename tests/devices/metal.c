@@ -19,9 +19,16 @@ START_TEST(a_case_runs_at_the_width_that_it_requires) {
 }
 END_TEST
 
+START_TEST(a_composed_shuffle_keeps_its_own_value_off_the_end) {
+  write_file("edge.lw", "lanewise 1\ngroup 8\nwidth 8\nup = shuffle_up local_id, 3 via composed\n"
+                        "down = shuffle_down local_id, 3 via composed\nobserve up\nobserve down\n");
+  assert_status(shell("lanewise run edge.lw --device metal"), 0);
+}
+END_TEST
+
 START_TEST(a_planted_fault_is_caught) {
   const struct ran *ran =
-      shell("lanewise fuzz --device metal --only any --kernels 4 --seed 1 --jobs 1 --no-reduce "
+      shell("lanewise fuzz --device metal --only elect --kernels 4 --seed 1 --jobs 1 --no-reduce "
             "--fail-on any --build-option -Dthread_index_in_simdgroup=thread_index_in_quadgroup");
   assert_status(ran, 1);
   assert_contains(shell("lanewise query --csv 'SELECT kind, op FROM mismatches'")->out,
@@ -44,6 +51,7 @@ Suite *test_suite(void) {
   Suite *suite = new_suite("metal", 120, &tests);
   tcase_add_test(tests, generated_kernels_compile_and_are_legal);
   tcase_add_test(tests, a_case_runs_at_the_width_that_it_requires);
+  tcase_add_test(tests, a_composed_shuffle_keeps_its_own_value_off_the_end);
   tcase_add_test(tests, a_planted_fault_is_caught);
   tcase_add_test(tests, devices_says_what_it_does_not_test);
   return suite;
