@@ -4,6 +4,7 @@
 #include "fuzz/generator/builder.h"
 #include "oracle/judge.h"
 #include "sim/tile.h"
+#include "sim/trials.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -17,10 +18,10 @@ enum {
   /* The most that both buffers should take. */
   BUFFER_BYTES = 30 << 20,
   /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
-  CPU_LANE_STEPS = 1000000,
+  CPU_LANE_STEPS = 12000000,
   TRIAL_MULTIPLE = 16,
   MOST_GPU_TRIALS = 65536,
-  MOST_CPU_TRIALS = 512,
+  MOST_CPU_TRIALS = 6144,
 
   BROAD_EVERY = 3, /* kernels, on a CPU */
 
@@ -114,6 +115,7 @@ static size_t count_trials(const struct lw_builder *b, const struct lw_generated
   double wanted = b->repertoire->device.gpu
                       ? trials_on_gpu(generated, layout)
                       : LW_MIN(CPU_LANE_STEPS / (lanes * b->now.work + 1), MOST_CPU_TRIALS);
+  wanted /= LW_SLOWDOWN;
   if (b->repertoire->device.most_trials)
     wanted = LW_MIN(wanted, b->repertoire->device.most_trials);
   size_t room = BUFFER_BYTES / (layout->in_stride + layout->out_stride);
