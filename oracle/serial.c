@@ -12,10 +12,17 @@ struct node {
   uint32_t first_edge; /* that leaves it; edges count from 1 */
 };
 
+/* An update's place in the graph. */
+struct edge {
+  struct node *read;
+  struct node *left; /* the first value that it may have */
+  uint32_t next;     /* edge that leaves the same node */
+};
+
 struct graph {
   struct node *nodes; /* a hash table, at most half full */
   unsigned shift;
-  uint32_t *next_edge; /* that leaves the same node */
+  struct edge *edges;
   struct node **stack;
 };
 
@@ -34,10 +41,10 @@ static void mark_reachable(const struct graph *graph, const struct lw_updates *u
   graph->stack[depth++] = node_of(graph, updates->first);
   graph->stack[0]->reached = true;
   while (depth) {
-    for (uint32_t edge = graph->stack[--depth]->first_edge; edge; edge = graph->next_edge[edge]) {
+    for (uint32_t edge = graph->stack[--depth]->first_edge; edge; edge = graph->edges[edge].next) {
       const struct lw_update *update = &updates->updates[edge - 1];
       for (unsigned i = 0; i < update->next_count; i++) {
-        struct node *next = node_of(graph, update->next[i]);
+        struct node *next = i ? node_of(graph, update->next[i]) : graph->edges[edge].left;
         if (!next->reached)
           graph->stack[depth++] = next;
         next->reached = true;
@@ -51,13 +58,13 @@ static struct lw_serial examine(const struct graph *graph, const struct lw_updat
   struct lw_serial serial = {.last = updates->first};
   for (size_t i = updates->count; i-- > 0;) {
     const struct lw_update *update = &updates->updates[i];
-    const struct node *read = node_of(graph, update->old);
+    const struct node *read = graph->edges[i + 1].read;
     if (read->surplus < 0)
       return (struct lw_serial){.flaw = read->reached ? LW_SERIAL_READ_TWICE : LW_SERIAL_NEVER_HELD,
                                 .culprit = update};
     if (!read->reached)
       serial = (struct lw_serial){.flaw = LW_SERIAL_NEVER_HELD, .culprit = update};
-    if (node_of(graph, update->next[0])->surplus > 0)
+    if (graph->edges[i + 1].left->surplus > 0)
       serial.last = update->next[0];
   }
   return serial;
@@ -69,24 +76,27 @@ struct lw_serial lw_find_serial_order(const struct lw_updates *updates) {
     values += updates->updates[i].next_count;
   struct graph graph = {.shift = __builtin_clzll(2 * values - 1)};
   graph.nodes = lw_alloc((UINT64_MAX >> graph.shift) + 1, sizeof *graph.nodes);
-  graph.next_edge = lw_resize(NULL, updates->count + 1, sizeof *graph.next_edge);
+  graph.edges = lw_resize(NULL, updates->count + 1, sizeof *graph.edges);
   graph.stack = lw_resize(NULL, values, sizeof(struct node *));
 
   node_of(&graph, updates->first)->surplus++;
   for (uint32_t edge = 1; edge <= updates->count; edge++) {
     const struct lw_update *update = &updates->updates[edge - 1];
-    struct node *read = node_of(&graph, update->old);
-    read->surplus--;
-    graph.next_edge[edge] = read->first_edge;
+    struct node *read = edge > 1 && graph.edges[edge - 1].left->bits == update->old
+                            ? graph.edges[edge - 1].left
+                            : node_of(&graph, update->old);
+    graph.edges[edge] = (struct edge){read, node_of(&graph, update->next[0]), read->first_edge};
     read->first_edge = edge;
-    for (unsigned i = 0; i < update->next_count; i++)
+    read->surplus--;
+    graph.edges[edge].left->surplus++;
+    for (unsigned i = 1; i < update->next_count; i++)
       node_of(&graph, update->next[i])->surplus++;
   }
   mark_reachable(&graph, updates);
   struct lw_serial serial = examine(&graph, updates);
   serial.fixes_last = !serial.flaw && values == 1 + 2 * updates->count;
   free(graph.nodes);
-  free(graph.next_edge);
+  free(graph.edges);
   free(graph.stack);
   return serial;
 }

@@ -4,6 +4,7 @@
 #include "sim/execute.h"
 
 #include <inttypes.h>
+#include <stddef.h>
 #include <stdlib.h>
 
 static void make_array(struct lw_machine *machine, const struct lw_variable *variable,
@@ -178,9 +179,9 @@ LW_INLINE bool operands_known(const struct access *access) {
                    access->at.trial);
 }
 
-/* Makes an event the last of a cell's pending events. */
+/* Adds the last of a cell's pending events. The caller fills in its values. */
 LW_INLINE struct lw_event *link_event(struct lw_memory *memory, struct lw_pending at,
-                                      struct lw_event event) {
+                                      const struct lw_event *like) {
   struct lw_array_state *array = &memory->arrays[at.array];
   struct lw_tag *tag = lw_tag_of(memory, at);
   uint32_t *link = &array->links[lw_spot(at)];
@@ -196,19 +197,21 @@ LW_INLINE struct lw_event *link_event(struct lw_memory *memory, struct lw_pendin
     array->exact = false;
     *link = 0;
   }
-  event.previous = *link;
+  struct lw_event *event = &memory->events[memory->event_count];
+  memcpy(event, like, offsetof(struct lw_event, operand));
+  event->previous = *link;
   *link = memory->event_count++;
-  memory->events[*link] = event;
-  return &memory->events[*link];
+  return event;
 }
 
 LW_INLINE struct lw_event *add_event(const struct access *access) {
-  struct lw_event event = lw_event_of(access->moment, access->item);
-  event.known = operands_known(access);
-  event.operand = own_operand(access, 2);
-  event.compare = own_operand(access, 3);
-  event.old = event.old_in_order = cell_bits(access);
-  return link_event(access->moment->machine->memory, access->at, event);
+  struct lw_event like = lw_event_of(access->moment, access->item);
+  struct lw_event *event = link_event(access->moment->machine->memory, access->at, &like);
+  event->known = operands_known(access);
+  event->operand = own_operand(access, 2);
+  event->compare = own_operand(access, 3);
+  event->old = event->old_in_order = cell_bits(access);
+  return event;
 }
 
 LW_INLINE uint64_t joined(const uint32_t planes[2][LW_TRIALS], bool wide, unsigned trial) {
@@ -229,12 +232,12 @@ void lw_empty_journal(struct lw_machine *machine, lw_ref ref, lw_trials settled)
       if (lw_member(settled, t) && array->links[spot] != LW_DISORDERED &&
           array->tags[spot].state != LW_CELL_PENDING)
         continue;
-      struct lw_event event = entry->event;
-      event.operand = joined(entry->operand, wide, t);
-      event.compare = joined(entry->compare, wide, t);
-      event.old = joined(entry->old, wide, t);
-      event.old_in_order = joined(entry->old_in_order, wide, t);
-      link_event(machine->memory, (struct lw_pending){ref, spot / LW_TRIALS, t}, event);
+      struct lw_event *event =
+          link_event(machine->memory, (struct lw_pending){ref, spot / LW_TRIALS, t}, &entry->event);
+      event->operand = joined(entry->operand, wide, t);
+      event->compare = joined(entry->compare, wide, t);
+      event->old = joined(entry->old, wide, t);
+      event->old_in_order = joined(entry->old_in_order, wide, t);
     }
   }
   journal->count = journal->kinds = journal->disordered = 0;

@@ -141,6 +141,10 @@ static unsigned successors(const struct history *history, const struct lw_event 
                            uint64_t *next) {
   struct lw_choice choice;
   uint64_t bits = lw_apply_atomic(history->machine, event, event->old, &choice);
+  if (choice.state == LW_EXACT && !lw_is(history->scalar, LW_FLOATS)) {
+    *next = bits;
+    return 1;
+  }
   lw_admit(&choice, bits);
   if (choice.any_nan)
     lw_admit(&choice, lw_quiet_nan(history->scalar));

@@ -272,7 +272,8 @@ static void start_known(const struct lw_moment *moment) {
   bool falls_back = moment->step->op != LW_OP_ATOMIC && lw_present(moment->step->operand[2]);
   const lw_trials *fallback = falls_back ? moment->operand[2].known : moment->enabled;
   LW_EACH_SETS(at, moment->machine)
-  lw_write(moment->result.known + at, lw_or(lw_read(moment->enabled + at), lw_read(fallback + at)));
+    lw_write(moment->result.known + at,
+             lw_or(lw_read(moment->enabled + at), lw_read(fallback + at)));
 }
 
 static void note_access(const struct lw_moment *moment, enum lw_access kind) {

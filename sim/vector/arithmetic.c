@@ -148,7 +148,7 @@ static void copy_row(const struct lw_moment *moment, unsigned to_row, struct lw_
                      unsigned from_row) {
   const struct lw_value result = moment->result;
   LW_EACH_VECTOR(item, moment->machine, &result)
-  lw_write_row(true, &result, to_row, item, lw_read_row(true, &from, from_row, item));
+    lw_write_row(true, &result, to_row, item, lw_read_row(true, &from, from_row, item));
 }
 
 static void rearrange_rows(const struct lw_moment *moment, unsigned rows) {
@@ -178,7 +178,7 @@ static void combine_known(const struct lw_moment *moment) {
   const lw_trials *c = moment->operand[2].known;
   lw_trials *known = moment->result.known;
   LW_EACH_SETS(at, moment->machine)
-  lw_write(known + at, lw_and(lw_read(a + at), lw_and(lw_read(b + at), lw_read(c + at))));
+    lw_write(known + at, lw_and(lw_read(a + at), lw_and(lw_read(b + at), lw_read(c + at))));
 }
 
 void lw_execute_arithmetic(struct lw_moment *moment) {

@@ -146,7 +146,7 @@ static struct side side_of(const struct lw_moment *moment, unsigned operand, lw_
   if (moment->full && lw_covers(moment->machine, value->known, moment->active))
     return (struct side){*value, NULL};
   LW_EACH_SETS(at, moment->machine)
-  lw_write(usable + at, lw_and(lw_read(value->known + at), lw_read(moment->active + at)));
+    lw_write(usable + at, lw_and(lw_read(value->known + at), lw_read(moment->active + at)));
   usable[moment->machine->lanes] = 0;
   return (struct side){*value, usable};
 }

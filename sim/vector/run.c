@@ -52,7 +52,7 @@ static void sift(const struct lw_machine *machine, lw_trials *to, const lw_trial
 
 static void remove_lanes(const struct lw_machine *machine, lw_trials *from, const lw_trials *gone) {
   LW_EACH_SETS(at, machine)
-  lw_write(from + at, lw_and_not(lw_read(from + at), lw_read(gone + at)));
+    lw_write(from + at, lw_and_not(lw_read(from + at), lw_read(gone + at)));
 }
 
 /* Copies the moment's result to a variable, in the active lanes. */
@@ -255,7 +255,7 @@ static void start_turn(const struct lw_moment *moment, lw_trials *going, lw_tria
   const struct lw_value counter = moment->result;
   size_t lanes = moment->machine->lanes;
   LW_EACH_VECTOR(item, moment->machine, &counter)
-  lw_write(lw_at(&counter, 0, item), lw_splat(turn));
+    lw_write(lw_at(&counter, 0, item), lw_splat(turn));
   memset(counter.known, 0xff, lanes * sizeof(lw_trials));
   struct lw_operand limit = moment->step->operand[0];
   for (size_t item = 0; !(limit.literal && turn < limit.bits) && item < lanes; item++) {

@@ -92,7 +92,7 @@ LW_INLINE bool lw_covers(const struct lw_machine *machine, const lw_trials *had,
                          const lw_trials *needed) {
   lw_vector lacking = lw_splat(0);
   LW_EACH_SETS(at, machine)
-  lacking = lw_or(lacking, lw_and_not(lw_read(needed + at), lw_read(had + at)));
+    lacking = lw_or(lacking, lw_and_not(lw_read(needed + at), lw_read(had + at)));
   return !lw_nonzero(lacking);
 }
 
