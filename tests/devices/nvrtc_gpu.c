@@ -11,7 +11,7 @@ START_TEST(a_written_case_is_legal) {
 END_TEST
 
 #define CAMPAIGN                                                                                   \
-  "lanewise fuzz --device nvrtc:0 --seed 1 --kernels 2 --jobs 1 --only match_any --no-reduce "    \
+  "lanewise fuzz --device nvrtc:0 --seed 1 --kernels 2 --jobs 1 --only match_any --no-reduce "     \
   "--fail-on any --build-option=--pre-include=$PWD/plant.h"
 
 START_TEST(a_planted_fault_is_caught) {
