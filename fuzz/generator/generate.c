@@ -12,8 +12,8 @@
 enum {
   /* Nanoseconds of the host's time on a GPU: for the trials of a typical kernel, for each of its
    * lane results, and for drawing one variable of one trial. */
-  GPU_EFFORT = 14000000,
-  TYPICAL_EFFORT = 4,
+  GPU_EFFORT = 14500000,
+  TYPICAL_EFFORT = 3,
   VARIABLE_EFFORT = 35,
   /* The most that both buffers should take. */
   BUFFER_BYTES = 30 << 20,
@@ -98,13 +98,13 @@ static bool heeds_bans(const struct lw_repertoire *repertoire, const struct lw_c
   return true;
 }
 
-/* A kernel that is quick to judge gets up to twice the typical time, and a slow one down to half.
+/* A kernel that is quick to judge gets more than the typical time, and a slow one less.
  */
 static double trials_on_gpu(const struct lw_generated *generated, const struct lw_layout *layout) {
   struct lw_effort effort = lw_judging_effort(generated->c, layout);
-  double each = effort.nanoseconds + 0.33 * layout->in_stride + 0.14 * layout->out_stride +
+  double each = effort.nanoseconds + 0.33 * layout->in_stride +
                 VARIABLE_EFFORT * generated->recipes->count;
-  double share = fmin(fmax(TYPICAL_EFFORT * effort.lane_results / each, 0.5), 2);
+  double share = fmin(fmax(TYPICAL_EFFORT * effort.lane_results / each, 0.4), 2.5);
   return fmin(GPU_EFFORT * share / each, MOST_GPU_TRIALS);
 }
 
