@@ -70,6 +70,7 @@ struct lw_launch {
   size_t in_bytes;
   void *out;
   size_t out_bytes;
+  bool poison; /* `out` is to start as LW_POISON, whatever the host's holds; see `poisons` below */
 };
 
 enum lw_driver_status {
@@ -100,6 +101,7 @@ struct lw_stack {
   bool on_request;                /* `fuzz` takes its devices only where they are named */
   unsigned module_kernels;        /* the fewest that are worth a module, up to LW_BATCH */
   bool tiled;                     /* tile operations are its own, on extents that are powers of 2 */
+  bool poisons;                   /* it can fill `out` on the device, which spares the host */
   bool one_module;                /* a process can load no second one */
   size_t cache_bytes;             /* that a session may keep, in its scratch folder or in memory */
   double module_seconds;          /* added to every limit on compiling */

@@ -170,6 +170,13 @@ void *lw_worker_shared_inputs(struct lw_worker *worker) {
   return lw_process_memory(worker->process);
 }
 
+static bool starts_as_poison(struct lw_kernel kernel) {
+  for (lw_ref ref = 1; ref < kernel.c->variable_count; ref++)
+    if (kernel.layout->memory[ref].count && kernel.layout->input[ref].count)
+      return false;
+  return true;
+}
+
 enum lw_ending lw_worker_launch(struct lw_worker *worker, unsigned number, struct lw_kernel kernel,
                                 const void *in, size_t trials, double limit, const void **out) {
   const struct lw_case *c = kernel.c;
@@ -185,7 +192,9 @@ enum lw_ending lw_worker_launch(struct lw_worker *worker, unsigned number, struc
   char *memory = lw_process_memory(worker->process);
   if (in != memory)
     memcpy(memory, in, in_bytes);
-  lw_prepare_outputs(c, kernel.layout, in, memory + request.out_offset, trials);
+  request.launch.poison = lw_stacks[worker->device.stack]->poisons && starts_as_poison(kernel);
+  if (!request.launch.poison)
+    lw_prepare_outputs(c, kernel.layout, in, memory + request.out_offset, trials);
   *out = memory + request.out_offset;
   return ask(worker, request, limit);
 }

@@ -55,6 +55,7 @@ enum {
   F(cuMemAlloc_v2, uint64_t *address, size_t bytes)                                                \
   F(cuMemHostRegister_v2, void *host, size_t bytes, unsigned flags)                                \
   F(cuMemcpyHtoDAsync_v2, uint64_t to, const void *from, size_t bytes, void *stream)               \
+  F(cuMemsetD8Async, uint64_t to, unsigned char byte, size_t bytes, void *stream)                  \
   F(cuMemcpyDtoHAsync_v2, void *to, uint64_t from, size_t bytes, void *stream)                     \
   F(cuModuleLoadDataEx, void **module, const void *image, unsigned count, int *options,            \
     uintptr_t *values)                                                                             \

@@ -187,7 +187,8 @@ static int run(const struct session *session, void *function, const struct lw_la
   uint64_t null = 0;
   int result = api->cuMemcpyHtoDAsync_v2(in, launch->in, launch->in_bytes, NULL);
   if (!result)
-    result = api->cuMemcpyHtoDAsync_v2(out, launch->out, launch->out_bytes, NULL);
+    result = launch->poison ? api->cuMemsetD8Async(out, LW_POISON, launch->out_bytes, NULL)
+                            : api->cuMemcpyHtoDAsync_v2(out, launch->out, launch->out_bytes, NULL);
   for (unsigned number = 0; !result && number < launch->launches; number++)
     result = api->cuLaunchKernel(function, launch->work_groups, 1, 1, launch->shape[0],
                                  launch->shape[1], launch->shape[2], shared_bytes, NULL,
@@ -235,6 +236,7 @@ const struct lw_stack lw_cuda_stack = {
     .name = "cuda",
     .dialect = &lw_dialects[LW_CUDA],
     .native = true,
+    .poisons = true,
     .environment = (const char *const[]){"CUDA_", "NVIDIA_", NULL},
     .kernel_file = "kernel.ptx",
     .host_source = lw_cuda_host_source,

@@ -27,7 +27,7 @@ static enum lw_driver_status compile_and_launch(const char *options) {
   void *session = open_first();
   ck_assert_msg(session, "%s", error.text);
   FILE *log = fmemopen(driver_log, sizeof driver_log, "w");
-  struct lw_launch launch = {7, {2, 3, 5}, 4, 2, host, 8, host + 2, 8};
+  struct lw_launch launch = {7, {2, 3, 5}, 4, 2, host, 8, host + 2, 8, false};
   enum lw_driver_status status = lw_cuda_stack.compile(session, "this text", options, log);
   if (status == LW_DRIVER_OK)
     status = lw_cuda_stack.launch(session, &launch, log);
@@ -117,10 +117,13 @@ START_TEST(launches_an_entry_with_dynamic_shared_memory) {
   void *session = open_first();
   ck_assert_uint_eq(lw_cuda_architecture(&devices[0]), 90);
   FILE *log = fmemopen(driver_log, sizeof driver_log, "w");
-  struct lw_launch launch = {0, {1, 1, 1}, 1, 1, host, 8, host + 2, 8};
+  struct lw_launch launch = {0, {1, 1, 1}, 1, 1, host, 8, host + 2, 8, false};
   ck_assert_int_eq(lw_cuda_load(session, "an image", "", log), LW_DRIVER_OK);
   ck_assert_int_eq(lw_cuda_launch_entry(session, &launch, "e5", 60000, log), LW_DRIVER_OK);
   ck_assert_uint_eq(host[2], 1000 + 100 + 5 + 1 + 1 + 60000);
+  launch.poison = true;
+  ck_assert_int_eq(lw_cuda_launch_entry(session, &launch, "e5", 60000, log), LW_DRIVER_OK);
+  ck_assert_uint_eq(host[3], lw_poison(LW_U32));
   setenv("MOCK_FAIL", "cuFuncSetAttribute=1", true);
   ck_assert_int_eq(lw_cuda_launch_entry(session, &launch, "e5", 60000, log), LW_DRIVER_TOO_BIG);
   fclose(log);

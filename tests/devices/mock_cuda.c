@@ -95,6 +95,11 @@ COPY(cuMemcpyDtoH_v2)
 COPY(cuMemcpyHtoDAsync_v2)
 COPY(cuMemcpyDtoHAsync_v2)
 
+int cuMemsetD8Async(void *to, unsigned char byte, size_t bytes) {
+  memset(to, byte, bytes);
+  return RESULT;
+}
+
 int cuModuleLoadDataEx(void **module, const char *source, unsigned count, const int *keys,
                        char **values) {
   FILE *jit = fopen("jit", "w");

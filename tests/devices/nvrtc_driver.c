@@ -94,7 +94,7 @@ START_TEST(launches_with_the_shared_memory_asked_for) {
   setenv("MOCK_GLOBAL", "64", true);
   open_first();
   ck_assert_int_eq(compile(KERNEL(""), ""), LW_DRIVER_OK);
-  struct lw_launch launch = {0, {2, 1, 1}, 4, 1, host, 4, host + 1, 4};
+  struct lw_launch launch = {0, {2, 1, 1}, 4, 1, host, 4, host + 1, 4, false};
   ck_assert_int_eq(lw_nvrtc_stack.launch(session, &launch, stderr), LW_DRIVER_OK);
   ck_assert_uint_eq(host[1], 1000 + 100 + 4 + 2 + 64);
   lw_nvrtc_stack.close(session);
