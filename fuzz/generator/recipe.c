@@ -337,7 +337,8 @@ LW_VECTORISED static void draw_trial(const struct lw_recipes *recipes,
         pack(values, run.count, bytes);
       values += run.count * bytes;
     }
-    memset(values, 0, LW_REGION_ALIGNMENT);
+    if (region.count) /* a shared array of one cell has no region */
+      memset(values, 0, LW_REGION_ALIGNMENT);
   }
 }
 

@@ -1,5 +1,6 @@
 /* The generator's cases: the same each time, valid, wide-ranging, and within what was asked for. */
 #include "fuzz/generate.h"
+#include "fuzz/generator/recipe.h"
 #include "fuzz/generator/repertoire.h"
 #include "fuzz/worker.h"
 #include "sim/mapping.h"
@@ -265,6 +266,25 @@ START_TEST(a_device_with_nothing_to_run_is_refused) {
 }
 END_TEST
 
+START_TEST(an_array_with_no_region_spoils_no_other_input) {
+  static const char text[] = "lanewise 1\ngroup 8\nin slot : u32 = 0\nshared one : u32[1] = 0\n";
+  struct lw_error error;
+  struct lw_generated generated = {.c = lw_parse_case(text, sizeof text - 1, &error)};
+  generated.recipes = lw_alloc(1, sizeof *generated.recipes + 2 * sizeof(struct lw_ingredient));
+  generated.recipes->count = 2;
+  generated.recipes->ingredients[0] = (struct lw_ingredient){1, 8, {.flavour = LW_PERMUTATION}};
+  generated.recipes->ingredients[1] = (struct lw_ingredient){2, 1, {.flavour = LW_TELLING}};
+  struct lw_layout *layout = lw_layout_new(generated.c, &lw_dialects[LW_CUDA]);
+  uint32_t slots[8];
+  lw_draw_inputs(&generated, layout, slots, 1);
+  unsigned seen = 0;
+  for (size_t i = 0; i < LW_COUNT(slots); i++)
+    seen |= LW_BIT(slots[i]);
+  ck_assert_uint_eq(seen, 0xff);
+  lw_layout_free(layout);
+  lw_generated_free(&generated);
+}
+
 Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("generate", 120, &tests);
@@ -276,5 +296,6 @@ Suite *test_suite(void) {
   tcase_add_test(tests, only_reduce_gives_reductions_amid_control_flow);
   tcase_add_loop_test(tests, a_forbidden_operation_never_appears, 0, 8);
   tcase_add_test(tests, a_device_with_nothing_to_run_is_refused);
+  tcase_add_test(tests, an_array_with_no_region_spoils_no_other_input);
   return suite;
 }
