@@ -65,6 +65,8 @@ static enum lw_answer run_again(struct lw_worker *worker, const struct lw_mismat
   while (answer == LW_GONE || (answer == LW_REPRODUCED && lw_is_judged(mismatch->kind))) {
     if (row->runs == lw_runs_needed(mismatch))
       break;
+    if (row->runs && mismatch->kind == LW_KIND_CRASH)
+      lw_worker_restart(worker); /* it may spare every run in one process */
     bool ran = lw_attempt_all(worker, attempt, 1, error);
     answer = ran ? answer_of(lw_worker_device(worker), mismatch, attempt, error) : LW_NO_ANSWER;
     lw_attempt_free(attempt);

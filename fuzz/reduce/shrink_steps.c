@@ -48,6 +48,12 @@ static size_t nearest_divergent(const struct lw_specimen *best) {
 void lw_isolate_step(const struct lw_round *round) {
   const struct lw_specimen *best = round->best;
   bool of_flow = lw_ops[best->symptom.op].family == LW_FAMILY_CONTROL;
+  if (lw_is_judged(best->symptom.kind) && best->symptom.blamed == best->c->step_count) {
+    struct lw_case *c = lw_case_copy(best->c); /* the least that makes lanes report their places */
+    c->step_count = 0;
+    lw_add_step(c, (struct lw_step){.op = LW_OP_BARRIER, .scope = LW_SCOPE_SUBGROUP});
+    lw_offer(round, c);
+  }
   for (int masked = of_flow; masked < 2; masked++) {
     if (lw_is_judged(best->symptom.kind))
       offer_alone(round, of_flow ? nearest_divergent(best) : best->symptom.blamed, masked, NULL);

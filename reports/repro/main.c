@@ -69,7 +69,15 @@ static void run_kernel(struct launch *launch) {
     finish(2, "CANNOT RUN: the kernel is stopped by something other than the fault reported");
 }
 
-int main(void) {
+/* A crash may spare every run in one process, so each has its own. */
+static void run_in_new_process(char *program, unsigned run) {
+  char number[16];
+  snprintf(number, sizeof number, "%u", run);
+  execv("/proc/self/exe", (char *[]){program, number, NULL});
+  finish(2, "CANNOT RUN: this program could not start itself again");
+}
+
+int main(int argc, char **argv) {
   const char *device = getenv("DEVICE");
   const char *options = getenv("BUILD_OPTIONS");
   struct launch launch = one_copy;
@@ -83,7 +91,7 @@ int main(void) {
   signal(SIGALRM, on_alarm);
   setvbuf(stdout, NULL, _IOLBF, 0);
 
-  for (unsigned run = 0; run < runs; run++) {
+  for (unsigned run = argc > 1 ? strtoul(argv[1], NULL, 10) : 0; run < runs; run++) {
     unsigned char *out = launch.out = new_buffer(one_copy.out_bytes, POISON, first_outputs);
     run_kernel(&launch);
     for (size_t copy = 0; copy < copies; copy++) {
@@ -97,6 +105,8 @@ int main(void) {
       }
     }
     free(out);
+    if (fault == CRASH && run + 1 < runs)
+      run_in_new_process(argv[0], run + 1);
   }
   finish(0, "PASS");
 }

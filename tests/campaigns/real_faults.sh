@@ -57,7 +57,7 @@ find_passing() {
     said+=", $(basename "$driver") $answer"
   done
   for setting in CL_CONFIG_CPU_TARGET_ARCH={core-avx2,corei7} \
-    "BUILD_OPTIONS=${options/-cl-opt-disable/}" "BUILD_OPTIONS=$options -cl-opt-disable"; do
+    "${options/-cl-opt-disable/}" "$options -cl-opt-disable"; do
     [[ $setting == CL_CONFIG* && $own != */intel ]] && continue
     [[ $(answer_on "$own" "$folder" "$setting") == PASS ]] &&
       echo "passes only on its own driver, with $setting$said" && return
@@ -74,7 +74,7 @@ try_reproducers() {
     example="FROM bugs b JOIN mismatches m ON m.id = example JOIN details ON mismatch = example WHERE b.id = '$bug'"
     answer=$(answer_on "$own" "$folder")
     if [[ $answer == FAIL ]]; then
-      echo "$bug fails, and $(find_passing "$own" "$folder" "$(ask "$db" "SELECT options $example")")"
+      echo "$bug fails, and $(find_passing "$own" "$folder" "$(ask "$db" "SELECT 'BUILD_OPTIONS=' || options $example")")"
     elif [[ $(ask "$db" "SELECT failures $example") == 0 ]]; then
       echo "$bug: $answer, but it never failed alone"
     else

@@ -1,5 +1,6 @@
 /* Each wrong result of tests/faulty/faults.def is a bug of its own, with the others planted too.
  * It takes minutes, so `make check-planted` runs it and `make check` does not. */
+#include "reports/evidence.h"
 #include "tests/support/findings.h"
 
 #define CELL(type, first) "shared cell : " type "[1] = " first "\n"
@@ -48,7 +49,7 @@ static const struct planted {
     {"cluster-skips-last", INTEL_CPU, "group 16\nin x : u32 = 1\n" PLAIN("clustered_reduce.add x cluster 2")},
     {"group-sum-ragged", INTEL_CPU, "width 8\ngroup 11\nin x : i32 = 1\n" PLAIN("reduce.add.group x")},
     {"ballot-short-in-rows", INTEL_CPU, "width 8\ngroup 3 x 2\nin x : u32 = 1\n" PLAIN("ballot x")},
-    {"count-inactive-bits", INTEL_CPU, "width 8\ngroup 8\nuniform m : mask = 255\n" EVEN("ballot_count m")},
+    {"count-inactive-bits", INTEL_CPU, "width 8\ngroup 8\nm = ballot true\n" EVEN("ballot_count m")},
     {"msb-second-subgroup", INTEL_CPU, "width 8\ngroup 16\nuniform m : mask = 255\n" PLAIN("ballot_msb m")},
     {"any-one-lane", INTEL_CPU, "group 2\nin x : u32 = 1\n" ODD("any x")},
     {"equal-low-half", INTEL_CPU, "group 16\nin x : u64 = 0x100000000 0 ...\n" PLAIN("all_equal x")},
@@ -81,7 +82,9 @@ START_TEST(no_two_faults_share_a_bug) {
     char *names = all_faults(&faults[i]);
     use_faulty_driver(faults[i].driver, names);
     free(names);
-    const struct lw_mismatch *reduced = reduced_form(store_failure(faults[i].text));
+    long id = store_failure(faults[i].text);
+    const struct lw_mismatch *reduced = reduced_form(id - lw_is_uneven(stored(id)));
+    ck_assert_msg(reduced->kind == LW_KIND_WRONG, "%s met a real fault", faults[i].fault);
     printf("%-26s %s\n", faults[i].fault, reduced->cause);
     fflush(stdout);
     bugs[i] = reduced->bug;

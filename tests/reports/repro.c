@@ -47,6 +47,8 @@ START_TEST(a_flaky_fault_gets_more_runs) {
   struct lw_mismatch rare = {.runs = 32, .failures = 2}, sure = {.runs = 8, .failures = 8};
   ck_assert_uint_eq(lw_runs_needed(&rare), 96);
   ck_assert_uint_eq(lw_runs_needed(&sure), 3);
+  sure.kind = LW_KIND_CRASH;
+  ck_assert_uint_eq(lw_runs_needed(&sure), 6);
 }
 END_TEST
 
@@ -76,6 +78,10 @@ START_TEST(a_missing_feature_is_not_the_fault) {
   assert_status(shell("cd out && OPENCL_FAULTS= ./repro"), 0);
   assert_status(shell("cd out && OPENCL_FAULTS= BUILD_OPTIONS=-cl-std=CL9.9 ./repro"), 2);
   assert_status(shell("cd out && sed -i s/REFUSAL/CRASH/ data.c && make -s && ./repro"), 2);
+  ck_assert_str_eq(shell("cd out && sed -i 's/runs = 1/runs = 2/' data.c && make -s && "
+                         "OPENCL_FAULTS= ./repro | grep -c 'driver\\|PASS'")
+                       ->out,
+                   "3\n");
   use_driver(POCL_7);
   const struct ran *ran = shell("cd out && sed -i s/CRASH/REFUSAL/ data.c && make -s && ./repro");
   assert_status(ran, 2);
