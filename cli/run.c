@@ -258,6 +258,7 @@ static int run_set(const struct options *options, const struct lw_case_set *set)
     printf("%-12s %-10s ", text_of(facts, "verdict"), text_of(facts, "device"));
     lw_print_plain(stdout, text_of(facts, "case"), false);
     putchar('\n');
+    fflush(stdout);
     json_object_put(facts);
   }
   if (!options->json)
