@@ -181,21 +181,40 @@ static void print_lanes(const struct lw_mismatch *m, bool all) {
   if (!count)
     return;
   all |= count <= MOST_LANES;
+  bool of_report = !m->observation && !m->step;
   size_t wrong = 0;
   struct json_object *rows = json_object_new_array();
   for (size_t lane = 0; lane < count; lane++) {
     wrong += m->wrong[lane];
-    if (all || (m->wrong[lane] && wrong <= MOST_LANES))
+    if (all || (of_report ? lane < MOST_LANES : m->wrong[lane] && wrong <= MOST_LANES))
       json_object_array_add(rows, lane_row(m, lane));
   }
   putchar('\n');
-  lw_print_plain(stdout, m->observation ? m->observation : "The result", false);
-  printf(": wrong in %zu of %zu %s%s:\n", wrong, count, m->expected.of_cells ? "cells" : "lanes",
-         all ? "" : " (--all prints every one)");
-  lw_print_table(rows, m->expected.of_cells ? "cell expected observed verdict"
-                       : m->mapping         ? "item subgroup lane expected observed verdict"
-                                            : "item expected observed verdict");
+  if (of_report) {
+    fputs("The subgroup, lane and width that each lane reported", stdout);
+  } else {
+    lw_print_plain(stdout, m->observation ? m->observation : "The result", false);
+    printf(": wrong in %zu of %zu %s", wrong, count, m->expected.of_cells ? "cells" : "lanes");
+  }
+  puts(all ? ":" : " (--all prints every one):");
+  lw_print_table(rows, of_report              ? "item observed"
+                       : m->expected.of_cells ? "cell expected observed verdict"
+                       : m->mapping           ? "item subgroup lane expected observed verdict"
+                                              : "item expected observed verdict");
   json_object_put(rows);
+}
+
+/* Those of the mismatch shown or, if it has none, of the bug's other cases. */
+static void print_neighbours(struct json_object *account) {
+  struct json_object *all = json_object_object_get(account, "neighbours");
+  struct json_object *own = json_object_new_array();
+  for (size_t i = 0; i < json_object_array_length(all); i++) {
+    struct json_object *neighbour = json_object_array_get_idx(all, i);
+    if (!strcmp(lw_cell(neighbour, "mismatch"), lw_cell(account, "id")))
+      json_object_array_add(own, json_object_get(neighbour));
+  }
+  print_section("Neighbours", json_object_array_length(own) ? own : all, "mismatch fails change");
+  json_object_put(own);
 }
 
 static void print_account(struct json_object *account, const struct lw_mismatch *m, bool all) {
@@ -215,8 +234,7 @@ static void print_account(struct json_object *account, const struct lw_mismatch 
   print_text("The driver said", m->log, 0, all);
   print_section("Seen on", json_object_object_get(account, "seen"),
                 "hits campaigns first_seen last_seen driver device");
-  print_section("Neighbours", json_object_object_get(account, "neighbours"),
-                "mismatch fails change");
+  print_neighbours(account);
   print_section("Latest replays", json_object_object_get(account, "replays"),
                 "at mismatch failures runs driver device");
   print_section("Triage", json_object_object_get(account, "notes"), "at status note link");

@@ -51,7 +51,8 @@ static unsigned flow_conditions(const struct lw_case *c) {
     collectives += lw_is_collective(op) && !lw_reports_split(c, i);
     set |= when(op == LW_OP_IF || op == LW_OP_SWITCH, LW_IF_BRANCH) |
            when(op == LW_OP_FOR, LW_IF_LOOP) | when(op == LW_OP_CALL, LW_IF_CALL) |
-           when(op == LW_OP_EXIT, LW_IF_EXIT) | when(op == LW_OP_BARRIER, LW_IF_BARRIER);
+           when(op == LW_OP_EXIT, LW_IF_EXIT) |
+           when(op == LW_OP_BARRIER && c->step_count > 1, LW_IF_BARRIER);
   }
   return set | when(collectives > 1, LW_IF_CHAIN) |
          when((collectives || lw_case_is_mapped(c)) && lw_lanes(c) == 1, LW_IF_ONE_LANE);
