@@ -20,7 +20,7 @@ status_is() {
 }
 
 check_sycl() {
-  local width fault='s/group_ballot(item.get_sub_group(), [^;]*!= 0)/(& >> 1)/'
+  local width fault='s/sycl::ext::oneapi::group_ballot(item.get_sub_group(), [^;]*!= 0)/(& >> 1)/'
   for width in 4 8 16 32 64; do
     sed "s/^width .*/width $width/; s/^group .*/group 70/" "$source_tree/tests/cases/sycl_ballot.lw" >ballot.lw
     lanewise run ballot.lw --device sycl:0 | grep "legal at width $width" || fail "the ballot at width $width"
@@ -54,7 +54,7 @@ check_form() {
   with_fault "$edit" lanewise run valid.lw --device esimd:0 &>said || true
   if grep -q 'static assertion failed' said; then compiler=refuses; fi
   [[ $compiler == refuses ]] || ! grep -q ': compile$' said || fail "$(cat said)"
-  echo "${type}x$length, align $alignment, $step: the validator $validator it, DPC++ $compiler it"
+  echo "${type}x$length, align $alignment, $(grep -o "slm_[a-z]*" valid.lw): the validator $validator it, DPC++ $compiler it"
   [[ "$validator $compiler" == "$expected" ]] || fail "that should be: $expected"
 }
 
