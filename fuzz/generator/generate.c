@@ -102,8 +102,8 @@ static bool heeds_bans(const struct lw_repertoire *repertoire, const struct lw_c
  */
 static double trials_on_gpu(const struct lw_generated *generated, const struct lw_layout *layout) {
   struct lw_effort effort = lw_judging_effort(generated->c, layout);
-  double each = effort.nanoseconds + 0.33 * layout->in_stride +
-                VARIABLE_EFFORT * generated->recipes->count;
+  double each =
+      effort.nanoseconds + 0.33 * layout->in_stride + VARIABLE_EFFORT * generated->recipes->count;
   double share = fmin(fmax(TYPICAL_EFFORT * effort.lane_results / each, 0.4), 2.5);
   return fmin(GPU_EFFORT * share / each, MOST_GPU_TRIALS);
 }

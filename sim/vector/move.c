@@ -121,6 +121,7 @@ static void copy_lanes(const struct lw_moment *moment, const uint32_t *sources,
   size_t ghost = moment->machine->lanes;
   for (unsigned lane = 0; lane < team.count; lane++) {
     size_t item = team.item[lane];
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): no team is wider than the list
     unsigned source = sources[lane];
     if (__builtin_expect(source < team.count, true)) {
       size_t other = team.item[source];

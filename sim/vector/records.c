@@ -165,8 +165,9 @@ static void start_array(const struct lw_machine *machine, lw_ref ref) {
          &array->cells, 0);
   } else {
     uint64_t bits = variable->data_count ? variable->data[0] : 0;
-    for (unsigned plane = 0; plane <= array->cells.wide; plane++)
-      fill(lw_at(&array->cells, plane, 0), array->size, bits >> (32 * plane));
+    fill(array->cells.words, array->size, bits);
+    if (array->cells.wide)
+      fill(lw_at(&array->cells, 1, 0), array->size, bits >> 32);
   }
   if (array->retagged)
     fill(array->tags, array->size,

@@ -2,12 +2,10 @@
  * races are found however little account is kept. */
 #include "sim/machine.h"
 #include "fuzz/generate.h"
+#include "fuzz/generator/random.h"
 #include "sim/text.h"
 #include "tests/support/mock_devices.h"
 #include "tests/support/test.h"
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 extern const struct lw_unit lw_unit;
 
@@ -19,8 +17,8 @@ static void digest_step(void *context, struct lw_moment *moment) {
        trial += LW_TRIALS - 1) {
     struct lw_snapshot seen =
         array ? lw_snapshot_cells(moment, array, trial) : lw_snapshot_lanes(moment, trial);
-    *digest = XXH64(seen.state, seen.count, *digest);
-    *digest = XXH64(seen.bits, seen.count * lw_rows(seen.type) * sizeof *seen.bits, *digest);
+    for (size_t i = 0; i < seen.count * lw_rows(seen.type); i++)
+      *digest = lw_noise(*digest + seen.state[i % seen.count], seen.bits[i]);
     lw_snapshot_free(&seen);
   }
 }
