@@ -60,13 +60,13 @@ static void describe(struct lw_device *device, const char *version) {
            device->gpu ? "a GPU" : "the host");
   snprintf(device->driver, sizeof device->driver, "%.*s", (int)strcspn(version, "\n"), version);
   snprintf(device->family, sizeof device->family, "openmp/%s", device->gpu ? "gpu" : "cpu");
-  for (size_t i = 0; i < LW_COUNT(features); i++) {
-    size_t used = strlen(device->note);
-    snprintf(device->note + used, sizeof device->note - used, "%s%s: %s", i ? "; " : "",
-             features[i].name, device->features & features[i].bit ? "used" : "not supported");
-  }
+  FILE *note = fmemopen(device->note, sizeof device->note, "w");
+  for (size_t i = 0; i < LW_COUNT(features); i++)
+    fprintf(note, "%s%s: %s", i ? "; " : "", features[i].name,
+            device->features & features[i].bit ? "used" : "not supported");
   if (!(device->features & (LW_OMP_APART | LW_OMP_LOCAL)))
-    strcat(device->note, "; its variables share the host's storage, as they may");
+    fputs("; its variables share the host's storage, as they may", note);
+  fclose(note);
 }
 
 static size_t list_devices(void *object, const char *version, struct lw_device *devices,
