@@ -191,7 +191,8 @@ static void run_batch(struct job *job, struct lw_range places) {
  * short campaign. There a module holds about a second's work. */
 static unsigned batch_size(const struct job *job) {
   const struct lw_device *device = job->campaign->device;
-  unsigned size = device->gpu ? LW_BATCH : LW_MAX(lw_stacks[device->stack]->module_kernels, 1);
+  unsigned least = LW_MIN(lw_stacks[device->stack]->module_kernels, LW_BATCH);
+  unsigned size = device->gpu ? LW_BATCH : LW_MAX(least, 1);
   while (2 * size <= LW_BATCH && job->kernel_seconds && 2 * size * job->kernel_seconds < 1)
     size *= 2;
   return size;
