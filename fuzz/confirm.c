@@ -122,6 +122,15 @@ static unsigned runs_worth_making(enum lw_kind kind, unsigned runs, unsigned fai
   return kind == LW_KIND_CRASH ? (failures == runs ? 2 : 4) : 1;
 }
 
+/* The case is the same, so a wrong result counts whichever step is blamed. The judge finds a store
+ * from a branch not taken at once if another trial took that branch, and else only at the end. */
+static bool fails_again(const struct lw_attempt *attempt, const struct lw_symptom *symptom,
+                        struct lw_symptom *seen) {
+  if (!lw_is_judged(symptom->kind))
+    return lw_fails_like(attempt, symptom, seen);
+  return lw_find_symptom(attempt, symptom->aspect, seen) && seen->kind == symptom->kind;
+}
+
 static void measure_rate(struct lw_worker *worker, struct lw_attempt *attempt,
                          struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
   unsigned runs = 0, failures = 0;
@@ -130,7 +139,7 @@ static void measure_rate(struct lw_worker *worker, struct lw_attempt *attempt,
          lw_attempt_all(worker, attempt, 1, &error)) {
     struct lw_symptom seen;
     runs++;
-    if (lw_fails_like(attempt, symptom, &seen) && failures++ == 0) {
+    if (fails_again(attempt, symptom, &seen) && failures++ == 0) {
       *symptom = seen;
       lw_describe(worker, attempt, symptom, mismatch);
     }

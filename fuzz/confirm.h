@@ -13,9 +13,9 @@ void lw_describe(const struct lw_worker *worker, const struct lw_attempt *attemp
                  const struct lw_symptom *symptom, struct lw_mismatch *mismatch);
 
 /* Runs a case alone in a fresh process, several times, with as few copies of its one trial as fail,
- * up to about `most_trials`. If some run fails like `symptom`, replaces that and the mismatch with
- * what the first such run shows, and is true. In any event it sets `trials`, `runs` and `failures`.
- */
+ * up to about `most_trials`. If some run fails in the kind of `symptom` (a crash or a refusal, with
+ * its words), replaces that and the mismatch with what the first such run shows, and is true. In
+ * any event it sets `trials`, `runs` and `failures`. */
 bool lw_measure(struct lw_worker *worker, const struct lw_case *c, size_t most_trials,
                 struct lw_symptom *symptom, struct lw_mismatch *mismatch);
 

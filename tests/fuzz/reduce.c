@@ -1,5 +1,7 @@
 /* From a failing case to a bug: blame, reduction and grouping, on planted faults. */
 #include "fuzz/cause.h"
+#include "fuzz/confirm.h"
+#include "fuzz/fleet.h"
 #include "tests/support/findings.h"
 
 /* A sum of `type` among other work, in a loop, at the end of a chain that nothing observes. */
@@ -206,6 +208,27 @@ START_TEST(refusals_that_differ_by_a_name_start_as_one_bug) {
 }
 END_TEST
 
+START_TEST(a_run_alone_confirms_whichever_step_it_blames) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half");
+  struct lw_error error;
+  struct lw_case *c = lw_mismatch_case(stored(store_sum("u64", 16, "0x300000007 5 9")), &error);
+  struct lw_fleet *fleet = lw_alloc(1, sizeof *fleet);
+  fleet->program = LW_BUILD_DIR "/lanewise";
+  ck_assert_msg(c && lw_fleet_choose(fleet, "opencl", &error), "%s", error.text);
+  struct lw_worker_settings settings = {.program = fleet->program};
+  struct lw_worker *worker = lw_worker_new(fleet->chosen[0], &settings);
+  struct lw_symptom symptom = {.kind = LW_KIND_WRONG, .aspect = LW_RESULTS, .op = LW_OP_IF};
+  struct lw_mismatch mismatch = {0};
+  ck_assert(lw_measure(worker, c, 1, &symptom, &mismatch));
+  ck_assert_uint_eq(mismatch.failures, mismatch.runs);
+  ck_assert_str_eq(mismatch.op, "reduce");
+  lw_mismatch_free(&mismatch);
+  lw_worker_free(worker);
+  free(fleet);
+  lw_case_free(c);
+}
+END_TEST
+
 Suite *test_suite(void) {
   require_driver(INTEL_CPU);
   require_driver(POCL_7);
@@ -214,6 +237,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, two_causes_in_one_operation_stay_two);
   tcase_add_test(tests, plainer_values_do_not_lead_to_another_fault);
   tcase_add_test(tests, one_cause_is_one_bug_on_any_type_and_driver_version);
+  tcase_add_test(tests, a_run_alone_confirms_whichever_step_it_blames);
   tcase_add_test(tests, any_control_flow_becomes_one_mask);
   tcase_add_loop_test(tests, crashes_and_refusals_shrink, 0, LW_COUNT(stoppers));
   tcase_add_test(tests, a_fault_is_named_for_the_step_that_nothing_can_replace);
