@@ -56,6 +56,7 @@ struct lw_cause {
   enum lw_fn fn;       /* the first of its kin that fails; none if the function does not matter */
   unsigned scalars;    /* the set that fails; empty if the type does not matter */
   bool strangers_fail; /* as most operations of other families do in the place of the step blamed */
+  bool kin_fail_anyway; /* its family fails, but also without the conditions */
 
   /* Where the step blamed only shows the fault, the key names one of these instead. */
   const struct lw_step *beside;

@@ -39,6 +39,10 @@ struct lw_case *lw_reshaped(const struct lw_case *c, const unsigned shape[3], co
 struct lw_case *lw_one_row(const struct lw_case *c, const struct lw_specimen *specimen,
                            unsigned lanes, unsigned width);
 
+/* One launch of the group where the fault showed, as such a row, at any width and the default level. */
+struct lw_case *lw_plain_launch(const struct lw_case *c, const struct lw_specimen *specimen,
+                                unsigned lanes);
+
 /* The case with only one of its work-groups. */
 struct lw_case *lw_one_group(const struct lw_case *c, unsigned group);
 

@@ -59,6 +59,16 @@ struct lw_case *lw_one_group(const struct lw_case *old, unsigned group) {
   return c;
 }
 
+struct lw_case *lw_plain_launch(const struct lw_case *old, const struct lw_specimen *specimen,
+                                unsigned lanes) {
+  struct lw_case *single = lw_one_group(old, specimen->symptom.group);
+  struct lw_case *c = lw_one_row(single, specimen, lanes, 0);
+  c->launches = 1;
+  c->optimise = LW_OPTIMISE_DEFAULT;
+  lw_case_free(single);
+  return c;
+}
+
 uint64_t lw_small_number(enum lw_scalar scalar, int number) {
   return lw_is(scalar, LW_FLOATS) ? lw_real_bits(scalar, number)
                                   : (uint64_t)number & lw_all_ones(scalar);

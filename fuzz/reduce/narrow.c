@@ -209,6 +209,31 @@ static bool most_fail(const struct survey *survey, enum change change) {
   return survey->failed[change] && 2 * (survey->failed[change] + own) > survey->tried[change] + own;
 }
 
+/* Whether most relatives fail only if those are counted that fail in a plain launch too, where the
+ * step blamed does not: those have faults of their own. */
+static bool kin_fail_anyway(const struct survey *survey, size_t trials) {
+  const struct lw_device *device = lw_worker_device(survey->worker);
+  const struct lw_specimen *specimen = survey->specimen;
+  struct lw_case *alone = lw_isolated(specimen, false);
+  struct lw_case *c = alone ? lw_plain_launch(alone, specimen, lw_dialect_of(device)->width) : NULL;
+  lw_case_free(alone);
+  if (!c || !lw_finish_case(device, c)) {
+    lw_case_free(c);
+    return false;
+  }
+  struct lw_specimen plain;
+  lw_make_specimen(&plain, device, c, &(struct lw_symptom){specimen->symptom.kind, .op = specimen->symptom.op});
+  struct survey control = {.worker = survey->worker, .specimen = &plain};
+  struct lw_narrowing unkept = {0};
+  probe_operations(&control, &c->steps[0]);
+  run_probes(&control, trials, &unkept);
+  lw_neighbours_free(unkept.neighbours, unkept.count);
+  lw_specimen_free(&plain);
+  control.failed[RELATIVE] = survey->failed[RELATIVE] - LW_MIN(survey->failed[RELATIVE], control.failed[RELATIVE]);
+  control.tried[RELATIVE] = survey->tried[RELATIVE];
+  return !most_fail(&control, RELATIVE);
+}
+
 /* Kindred functions share their code, and others that fail as well may do so by chance. */
 static enum lw_fn first_of_kin(enum lw_fn fn, unsigned failing) {
   static const unsigned kins[] = {
@@ -269,9 +294,11 @@ bool lw_narrow_cause(struct lw_worker *worker, const struct lw_specimen *reduced
   cause->strangers_fail = most_fail(&survey, STRANGER);
   if (cause->strangers_fail && survey.failed[STRANGER] > 1)
     cause->reach = LW_REACHES_SCOPE;
+  cause->kin_fail_anyway = cause->reach == LW_REACHES_FAMILY && cause->conditions && lw_is_judged(specimen.symptom.kind) &&
+      !cause->strangers_fail && kin_fail_anyway(&survey, trials);
   if (survey.tried[TYPE] && !most_fail(&survey, TYPE))
     cause->scalars = survey.failing_scalars | LW_BIT(step->type.scalar);
-  return finished;
+  return finished && !lw_worker_expired(worker);
 }
 
 static void probe_full_mask(struct survey *survey) {

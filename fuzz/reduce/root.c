@@ -175,6 +175,7 @@ static void root_in_steps(struct inquest *inquest, struct lw_cause *cause) {
     cause->telling = weightiest(blocks_around(cause->c, roles.culprit));
   } else if (roles.blamed_needed && !cause->strangers_fail) {
     cause->telling |= needs & of_step;
+    cause->reach = cause->kin_fail_anyway ? LW_REACHES_OPERATION : cause->reach;
   } else if (roles.some_needed) {
     widen(cause, LW_REACHES_SCOPE);
   } else if ((needs & of_flow) || (barrier && !of_memory)) {

@@ -23,9 +23,7 @@ static void offer_alone(const struct lw_round *round, size_t step, bool masked, 
   unsigned usual = lw_dialect_of(round->device)->width;
   struct lw_case *single = lw_one_group(c, specimen.symptom.group);
   single->launches = 1;
-  struct lw_case *row = lw_one_row(single, &specimen, usual, 0);
-  row->optimise = LW_OPTIMISE_DEFAULT;
-  lw_offer(round, row);
+  lw_offer(round, lw_plain_launch(c, &specimen, usual));
   lw_offer(round, single);
   lw_offer(round, c);
 }
