@@ -39,7 +39,8 @@ struct lw_case *lw_reshaped(const struct lw_case *c, const unsigned shape[3], co
 struct lw_case *lw_one_row(const struct lw_case *c, const struct lw_specimen *specimen,
                            unsigned lanes, unsigned width);
 
-/* One launch of the group where the fault showed, as such a row, at any width and the default level. */
+/* One launch of the group where the fault showed, as such a row, at any width and the default
+ * level. */
 struct lw_case *lw_plain_launch(const struct lw_case *c, const struct lw_specimen *specimen,
                                 unsigned lanes);
 

@@ -222,14 +222,16 @@ static bool kin_fail_anyway(const struct survey *survey, size_t trials) {
     return false;
   }
   struct lw_specimen plain;
-  lw_make_specimen(&plain, device, c, &(struct lw_symptom){specimen->symptom.kind, .op = specimen->symptom.op});
+  lw_make_specimen(&plain, device, c,
+                   &(struct lw_symptom){specimen->symptom.kind, .op = specimen->symptom.op});
   struct survey control = {.worker = survey->worker, .specimen = &plain};
   struct lw_narrowing unkept = {0};
   probe_operations(&control, &c->steps[0]);
   run_probes(&control, trials, &unkept);
   lw_neighbours_free(unkept.neighbours, unkept.count);
   lw_specimen_free(&plain);
-  control.failed[RELATIVE] = survey->failed[RELATIVE] - LW_MIN(survey->failed[RELATIVE], control.failed[RELATIVE]);
+  control.failed[RELATIVE] =
+      survey->failed[RELATIVE] - LW_MIN(survey->failed[RELATIVE], control.failed[RELATIVE]);
   control.tried[RELATIVE] = survey->tried[RELATIVE];
   return !most_fail(&control, RELATIVE);
 }
@@ -294,8 +296,9 @@ bool lw_narrow_cause(struct lw_worker *worker, const struct lw_specimen *reduced
   cause->strangers_fail = most_fail(&survey, STRANGER);
   if (cause->strangers_fail && survey.failed[STRANGER] > 1)
     cause->reach = LW_REACHES_SCOPE;
-  cause->kin_fail_anyway = cause->reach == LW_REACHES_FAMILY && cause->conditions && lw_is_judged(specimen.symptom.kind) &&
-      !cause->strangers_fail && kin_fail_anyway(&survey, trials);
+  cause->kin_fail_anyway = cause->reach == LW_REACHES_FAMILY && cause->conditions &&
+                           lw_is_judged(specimen.symptom.kind) && !cause->strangers_fail &&
+                           kin_fail_anyway(&survey, trials);
   if (survey.tried[TYPE] && !most_fail(&survey, TYPE))
     cause->scalars = survey.failing_scalars | LW_BIT(step->type.scalar);
   return finished && !lw_worker_expired(worker);
