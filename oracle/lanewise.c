@@ -5,6 +5,7 @@
 #include "oracle/observation.h"
 #include "sim/hint.h"
 #include "sim/recording.h"
+#include "sim/spot.h"
 #include "sim/text.h"
 #include "sim/tile.h"
 
@@ -82,19 +83,10 @@ static void keep_expected(void *data, const struct lw_snapshot *snapshot, uint64
   const struct lw_case *c = context->c;
   const struct run *run = &context->run;
   (void)bank_conflicts;
-  bool at_end = snapshot->step == c->step_count;
-  struct lw_region region =
-      at_end ? run->layout->memory[snapshot->variable] : run->layout->slot[snapshot->step];
-  if (!region.count)
-    return;
-  size_t size = snapshot->count * lw_rows(snapshot->type);
-  size_t moment = region.count == size ? 0 : snapshot->launch;
-  if (!at_end)
-    moment =
-        (moment * c->groups + snapshot->group) * c->steps[snapshot->step].turns + snapshot->turn;
-  for (size_t i = 0; i < size; i++) {
-    lw_store(run->expected, region, moment * size + i, snapshot->bits[i]);
-    lw_store(run->known, region, moment * size + i,
+  struct lw_spot spot = lw_spot_of(c, run->layout, snapshot);
+  for (size_t i = 0; spot.region.count && i < snapshot->count * lw_rows(snapshot->type); i++) {
+    lw_store(run->expected, spot.region, spot.first + i, snapshot->bits[i]);
+    lw_store(run->known, spot.region, spot.first + i,
              lw_is_known(snapshot->state[i % snapshot->count]));
   }
 }

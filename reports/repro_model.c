@@ -2,6 +2,7 @@
 #include "reports/repro_model.h"
 
 #include "sim/instrument.h"
+#include "sim/spot.h"
 
 #include <stdlib.h>
 
@@ -20,17 +21,9 @@ struct builder {
 /* Where a row of an observation lies in the output. */
 static size_t offset_of(const struct lw_repro_case *subject, const struct lw_snapshot *snapshot,
                         unsigned row, size_t item) {
-  const struct lw_case *c = subject->c;
-  size_t bytes = lw_bytes(snapshot->type.scalar);
-  if (snapshot->step == c->step_count) {
-    size_t copy = c->variables[snapshot->variable].storage == LW_GLOBAL ? snapshot->launch : 0;
-    return subject->layout->memory[snapshot->variable].offset +
-           (copy * snapshot->count + item) * bytes;
-  }
-  size_t run = (size_t)snapshot->launch * c->groups + snapshot->group;
-  size_t turn = run * c->steps[snapshot->step].turns + snapshot->turn;
-  return subject->layout->slot[snapshot->step].offset +
-         ((turn * lw_rows(snapshot->type) + row) * snapshot->count + item) * bytes;
+  struct lw_spot spot = lw_spot_of(subject->c, subject->layout, snapshot);
+  return spot.region.offset +
+         (spot.first + row * snapshot->count + item) * lw_bytes(snapshot->type.scalar);
 }
 
 static bool is_choice(enum lw_state state) { return state == LW_CHOSEN || state == LW_BOUNDED; }
