@@ -85,7 +85,8 @@ libprogram_a_SOURCES = \
 	fuzz/check/statement.h fuzz/check/store.c fuzz/check/sweep.c fuzz/check/sweep.h \
 	fuzz/generator/arrays.c fuzz/generator/builder.c fuzz/generator/builder.h \
 	fuzz/generator/collectives.c fuzz/generator/control.c fuzz/generator/forms.c \
-	fuzz/generator/generate.c fuzz/generator/masks.c fuzz/generator/memory.c \
+	fuzz/generator/generate.c fuzz/generator/gpu_trials.c fuzz/generator/masks.c \
+	fuzz/generator/memory.c \
 	fuzz/generator/mix.c fuzz/generator/mix.h fuzz/generator/moves.c fuzz/generator/random.h \
 	fuzz/generator/recipe.c fuzz/generator/recipe.h fuzz/generator/repertoire.c \
 	fuzz/generator/repertoire.h fuzz/generator/results.c fuzz/generator/shape.c \

@@ -6,6 +6,7 @@
 #ifndef LW_GENERATOR_BUILDER_H
 #define LW_GENERATOR_BUILDER_H
 
+#include "fuzz/generate.h"
 #include "fuzz/generator/mix.h"
 #include "fuzz/generator/recipe.h"
 
@@ -287,6 +288,10 @@ static inline struct lw_step lw_step_of(struct lw_form form) {
 
 /* Whether atomics of the form leave the same memory in any order. */
 bool lw_commutes(struct lw_form form);
+
+/* gpu_trials.c */
+
+double lw_gpu_trials(const struct lw_generated *generated, const struct lw_layout *layout);
 
 /* Statements. */
 

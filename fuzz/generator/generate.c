@@ -2,7 +2,6 @@
 #include "fuzz/generate.h"
 
 #include "fuzz/generator/builder.h"
-#include "oracle/judge.h"
 #include "sim/tile.h"
 #include "sim/trials.h"
 
@@ -10,17 +9,11 @@
 #include <stdlib.h>
 
 enum {
-  /* Nanoseconds of the host's time on a GPU: for the trials of a typical kernel, for each of its
-   * lane results, and for drawing one variable of one trial. */
-  GPU_EFFORT = 14500000,
-  TYPICAL_EFFORT = 3,
-  VARIABLE_EFFORT = 35,
   /* The most that both buffers should take. */
   BUFFER_BYTES = 30 << 20,
   /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
   CPU_LANE_STEPS = 12000000,
   TRIAL_MULTIPLE = 16,
-  MOST_GPU_TRIALS = 65536,
   MOST_CPU_TRIALS = 6144,
 
   BROAD_EVERY = 3, /* kernels, on a CPU */
@@ -98,22 +91,12 @@ static bool heeds_bans(const struct lw_repertoire *repertoire, const struct lw_c
   return true;
 }
 
-/* A kernel that is quick to judge gets more than the typical time, and a slow one less.
- */
-static double trials_on_gpu(const struct lw_generated *generated, const struct lw_layout *layout) {
-  struct lw_effort effort = lw_judging_effort(generated->c, layout);
-  double each =
-      effort.nanoseconds + 0.33 * layout->in_stride + VARIABLE_EFFORT * generated->recipes->count;
-  double share = fmin(fmax(TYPICAL_EFFORT * effort.lane_results / each, 0.4), 2.5);
-  return fmin(GPU_EFFORT * share / each, MOST_GPU_TRIALS);
-}
-
 /* 0 if not even the fewest trials fit the buffers. */
 static size_t count_trials(const struct lw_builder *b, const struct lw_generated *generated,
                            const struct lw_layout *layout) {
   double lanes = (double)b->c->groups * b->c->launches * b->lanes;
   double wanted = b->repertoire->device.gpu
-                      ? trials_on_gpu(generated, layout)
+                      ? lw_gpu_trials(generated, layout)
                       : LW_MIN(CPU_LANE_STEPS / (lanes * b->now.work + 1), MOST_CPU_TRIALS);
   wanted /= LW_SLOWDOWN;
   if (b->repertoire->device.most_trials)
