@@ -22,10 +22,9 @@ struct lw_device {
   char platform[256];
   char driver[256];  /* its version */
   char build_id[64]; /* of the driver's library, in hexadecimal; empty if it has none */
-  char
-      family[128]; /* the implementation and kind of chip, whatever their version or display name */
-  char uuid[40];   /* the same for one GPU under every stack; empty if unknown */
-  char note[512];  /* what a run on it does and does not show; may be empty */
+  char family[128];  /* the implementation and kind of chip, whatever their version or name */
+  char uuid[40];     /* the same for one GPU under every stack; empty if unknown */
+  char note[512];    /* what a run on it does and does not show; may be empty */
   bool compile_only; /* every launch is turned down */
 
   unsigned width;           /* of its subgroups, if that is the same for every kernel; else 0 */
@@ -59,8 +58,7 @@ struct lw_kernel {
   const struct lw_layout *layout;
 };
 
-/* All launches of one kernel. The host's buffers are uploaded before, and `out` is read back after.
- */
+/* All launches of one kernel. The buffers are uploaded before, and `out` is read back after. */
 struct lw_launch {
   unsigned kernel; /* N of the entry `kN` */
   unsigned shape[3];
@@ -115,8 +113,7 @@ struct lw_stack {
 
   /* These three load no driver, and any thread may call them. */
 
-  /* Whether the device can run the form as spelt. It is false for a spelling that the stack lacks.
-   */
+  /* Whether the device can run the form as spelt: false for a spelling that the stack lacks. */
   bool (*supports)(const struct lw_device *device, const struct lw_form *form);
   /* Writes one module, with entries k0, k1 and so on, of cases that pass lw_device_accepts(). */
   void (*emit)(const struct lw_device *device, const struct lw_kernel *kernels, size_t count,
@@ -144,8 +141,12 @@ extern const struct lw_stack *const lw_stacks[LW_STACKS];
 /* The rules that the device is held to. */
 const struct lw_dialect *lw_dialect_of(const struct lw_device *device);
 
-/* The form of a validated step, with the usual spelling if the device lacks the one that it names.
- */
+/* The width of the case's subgroups on the device, or 0 if its compiler chooses. */
+static inline unsigned lw_known_width(const struct lw_device *device, const struct lw_case *c) {
+  return c->width ? c->width : device->width;
+}
+
+/* The form of a validated step, in the usual spelling if the device lacks the one that it names. */
 struct lw_form lw_form_of(const struct lw_device *device, const struct lw_case *c,
                           const struct lw_step *step);
 
