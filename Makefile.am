@@ -110,7 +110,8 @@ bin_PROGRAMS = lanewise
 lanewise_SOURCES = \
 	cli/case_file.c cli/case_set.c cli/case_set.h cli/check.c cli/check.h cli/check_json.c \
 	cli/check_text.c cli/choose.c cli/choose.h cli/cli.c cli/cli.h cli/commands.def \
-	cli/database.c cli/database.h cli/devices.c cli/emit.c cli/eval.c cli/fuzz.c cli/list.c \
+	cli/database.c cli/database.h cli/devices.c cli/emit.c cli/eval.c cli/fuzz.c \
+	cli/json.c cli/json.h cli/list.c \
 	cli/main.c cli/merge.c cli/paragraph.c cli/paragraph.h cli/progress.c cli/progress.h \
 	cli/query.c cli/reduce.c cli/replay.c cli/report.c cli/repro.c cli/rerun.c cli/rerun.h \
 	cli/run.c cli/show.c cli/side_by_side.c cli/side_by_side.h cli/sim.c cli/sim.h \

@@ -202,9 +202,7 @@ static int check_once(const struct lw_check *check, struct lw_store *store, bool
       lw_print_check(facts);
     json_object_put(facts);
   } else {
-    fputs("lanewise: ", stderr);
-    lw_print_plain(stderr, log, true);
-    fputc('\n', stderr);
+    lw_complain(status, "%s", log);
   }
   free(log);
   lw_account_free(&account);

@@ -1,7 +1,7 @@
 /* The result of `lanewise check` as JSON. docs/check.md has the keys. */
 #include "cli/check.h"
 
-#include "cli/database.h"
+#include "cli/cli.h"
 #include "fuzz/fleet.h"
 #include "sim/text.h"
 
@@ -9,42 +9,16 @@
 
 static const char *const order_names[LW_ORDERS] = {"rising", "falling", "shuffled"};
 
+/* A key with no text is left out. */
 static void put(struct json_object *object, const char *key, const char *text) {
   if (text)
-    json_object_object_add(object, key, lw_json_text(text));
-}
-
-static void put_freed(struct json_object *object, const char *key, char *text) {
-  put(object, key, text);
-  free(text);
-}
-
-static void put_number(struct json_object *object, const char *key, uint64_t number) {
-  json_object_object_add(object, key, json_object_new_uint64(number));
-}
-
-/* Adds `child` to an object or, with no key, to an array; and returns it. */
-static struct json_object *nest(struct json_object *parent, const char *key,
-                                struct json_object *child) {
-  if (key)
-    json_object_object_add(parent, key, child);
-  else
-    json_object_array_add(parent, child);
-  return child;
-}
-
-static void put_flagged(struct json_object *object, const char *key, const bool *flags,
-                        size_t count) {
-  struct json_object *list = nest(object, key, json_object_new_array());
-  for (size_t i = 0; i < count; i++)
-    if (flags[i])
-      nest(list, NULL, json_object_new_uint64(i));
+    lw_put_text(object, key, text);
 }
 
 static void put_causes(struct json_object *object, const struct lw_causes *causes) {
-  struct json_object *list = nest(object, "causes", json_object_new_array());
+  struct json_object *list = lw_put_json(object, "causes", json_object_new_array());
   for (size_t i = 0; i < causes->count; i++)
-    nest(list, NULL, lw_json_text(causes->texts[i]));
+    lw_put_text(list, NULL, causes->texts[i]);
 }
 
 static struct json_object *value_json(enum lw_scalar scalar, uint64_t bits) {
@@ -52,16 +26,16 @@ static struct json_object *value_json(enum lw_scalar scalar, uint64_t bits) {
 }
 
 static void put_inputs(struct json_object *object, const struct lw_batch *batch) {
-  struct json_object *inputs = nest(object, "inputs", json_object_new_object());
+  struct json_object *inputs = lw_put_json(object, "inputs", json_object_new_object());
   for (enum lw_role role = 0; role < LW_ROLE_OUT; role++) {
     struct lw_region region = batch->statement.roles[role];
     if (!region.count)
       continue;
     struct json_object *values =
-        nest(inputs, lw_name_of_role(batch->brief.binding, role), json_object_new_array());
+        lw_put_json(inputs, lw_name_of_role(batch->brief.binding, role), json_object_new_array());
     for (size_t i = 0; i < region.count; i++)
-      nest(values, NULL,
-           value_json(region.scalar, lw_load(lw_record_in(batch, batch->trial), region, i)));
+      lw_put_json(values, NULL,
+                  value_json(region.scalar, lw_load(lw_record_in(batch, batch->trial), region, i)));
   }
 }
 
@@ -70,15 +44,16 @@ static void put_wrong(struct json_object *object, const struct lw_batch *batch) 
   const struct lw_snapshot *expected = &difference->expected;
   enum lw_scalar scalar = expected->type.scalar;
   put(object, "output", lw_name_of_difference(batch));
-  struct json_object *list = nest(object, "wrong", json_object_new_array());
+  struct json_object *list = lw_put_json(object, "wrong", json_object_new_array());
   for (size_t i = 0; i < expected->count; i++) {
     if (!difference->wrong[i])
       continue;
-    struct json_object *element = nest(list, NULL, json_object_new_object());
+    struct json_object *element = lw_put_json(list, NULL, json_object_new_object());
     bool unwritten = difference->observed[i] == lw_poison(scalar) && lw_bytes(scalar) > 1;
-    put_number(element, "index", i);
-    nest(element, "expected", value_json(scalar, expected->bits[i]));
-    nest(element, "observed", unwritten ? NULL : value_json(scalar, difference->observed[i]));
+    lw_put_number(element, "index", i);
+    lw_put_json(element, "expected", value_json(scalar, expected->bits[i]));
+    lw_put_json(element, "observed",
+                unwritten ? NULL : value_json(scalar, difference->observed[i]));
   }
 }
 
@@ -90,20 +65,20 @@ static void put_exhibit(struct json_object *object, const struct lw_exhibit *exh
                                               [LW_FATE_HANG] = "hang"};
   const struct lw_batch *batch = exhibit->batch;
   put(object, "kind", kinds[batch->fate]);
-  put_number(object, "group", batch->setting.lanes);
+  lw_put_number(object, "group", batch->setting.lanes);
   if (batch->setting.width)
-    put_number(object, "width", batch->setting.width);
+    lw_put_number(object, "width", batch->setting.width);
   if (!batch->brief.check->device)
     put(object, "order", order_names[batch->schedules[batch->trial].order]);
   put(object, "reason", exhibit->reason);
   put(object, "place", exhibit->place);
-  put_flagged(object, "lanes", exhibit->lanes, batch->setting.lanes);
+  lw_put_flagged(object, "lanes", exhibit->lanes, batch->setting.lanes);
   put_causes(object, &exhibit->causes);
   put_inputs(object, batch);
   if (batch->verdict.ruling == LW_ILLEGAL)
     put_wrong(object, batch);
   if (exhibit->stored)
-    put_number(object, "id", exhibit->stored);
+    lw_put_number(object, "id", exhibit->stored);
 }
 
 static void put_row(struct json_object *object, const struct lw_sweep *sweep,
@@ -111,28 +86,28 @@ static void put_row(struct json_object *object, const struct lw_sweep *sweep,
   struct lw_sizes tried = lw_sizes_tried(row);
   struct lw_sizes failing = lw_sizes_with(row, LW_FATE_WRONG, LW_FATES);
   if (row->width)
-    put_number(object, "width", row->width);
-  put_flagged(object, "groups", tried.has, LW_COUNT(tried.has));
-  put_flagged(object, "failing", failing.has, LW_COUNT(failing.has));
-  struct json_object *skipped = nest(object, "skipped", json_object_new_array());
+    lw_put_number(object, "width", row->width);
+  lw_put_flagged(object, "groups", tried.has, LW_COUNT(tried.has));
+  lw_put_flagged(object, "failing", failing.has, LW_COUNT(failing.has));
+  struct json_object *skipped = lw_put_json(object, "skipped", json_object_new_array());
   for (enum lw_fate fate = 0; fate < LW_FATE_BROKEN; fate++) {
     struct lw_sizes sizes = lw_sizes_with(row, fate, fate);
     if (fate == LW_FATE_PASSED || !lw_count_sizes(&sizes))
       continue;
-    struct json_object *entry = nest(skipped, NULL, json_object_new_object());
+    struct json_object *entry = lw_put_json(skipped, NULL, json_object_new_object());
     const char *log =
         fate ? sweep->examples[fate]->log : "the sweep stopped after hangs or crashes";
-    put_flagged(entry, "groups", sizes.has, LW_COUNT(sizes.has));
-    put_freed(entry, "reason",
-              lw_format("%s%.*s", fate == LW_FATE_REFUSED ? "it does not compile: " : "",
-                        (int)strcspn(log, "\n"), log));
+    lw_put_flagged(entry, "groups", sizes.has, LW_COUNT(sizes.has));
+    lw_put_freed(entry, "reason",
+                 lw_format("%s%.*s", fate == LW_FATE_REFUSED ? "it does not compile: " : "",
+                           (int)strcspn(log, "\n"), log));
   }
 }
 
 static void put_arguments(struct json_object *object, const struct lw_binding *binding) {
-  struct json_object *list = nest(object, "arguments", json_object_new_array());
+  struct json_object *list = lw_put_json(object, "arguments", json_object_new_array());
   for (unsigned i = 0; i < binding->signature.parameter_count; i++) {
-    struct json_object *argument = nest(list, NULL, json_object_new_object());
+    struct json_object *argument = lw_put_json(list, NULL, json_object_new_object());
     enum lw_role role = binding->roles[i];
     put(argument, "name", binding->signature.parameters[i].name);
     put(argument, "value",
@@ -148,12 +123,12 @@ static void put_claim(struct json_object *facts, const struct lw_brief *brief) {
   put(facts, "entry", check->entry);
   put(facts, "claim", lw_claim_name(&check->claim).text);
   put(facts, "type", lw_scalar_name(check->claim.type));
-  put_number(facts, "items", check->claim.items);
+  lw_put_number(facts, "items", check->claim.items);
   put_arguments(facts, brief->binding);
   put(facts, "operand", brief->binding->operand);
   if (lw_sums_up(&check->claim))
     put(facts, "result", lw_result_place_names[brief->convention.place]);
-  nest(facts, "accumulates", json_object_new_boolean(brief->convention.accumulates));
+  lw_put_bool(facts, "accumulates", brief->convention.accumulates);
   if (check->device) {
     put(facts, "device", lw_device_selector(check->device).text);
     put(facts, "name", check->device->name);
@@ -166,15 +141,15 @@ struct json_object *lw_check_json(const struct lw_sweep *sweep, const struct lw_
   put(facts, "summary", account->summary);
   put_claim(facts, &sweep->brief);
   put_causes(facts, &account->causes);
-  struct json_object *failures = nest(facts, "failures", json_object_new_array());
+  struct json_object *failures = lw_put_json(facts, "failures", json_object_new_array());
   for (size_t i = 0; i < account->exhibit_count; i++)
-    put_exhibit(nest(failures, NULL, json_object_new_object()), &account->exhibits[i]);
-  struct json_object *swept = nest(facts, "swept", json_object_new_array());
+    put_exhibit(lw_put_json(failures, NULL, json_object_new_object()), &account->exhibits[i]);
+  struct json_object *swept = lw_put_json(facts, "swept", json_object_new_array());
   for (size_t i = 0; i < sweep->row_count; i++)
-    put_row(nest(swept, NULL, json_object_new_object()), sweep, &sweep->rows[i]);
-  put_number(facts, "trials", sweep->runs);
-  put_number(facts, "least_trials", sweep->trials);
-  nest(facts, "bounded", json_object_new_boolean(sweep->bounded));
-  nest(facts, "seconds", json_object_new_double(sweep->seconds));
+    put_row(lw_put_json(swept, NULL, json_object_new_object()), sweep, &sweep->rows[i]);
+  lw_put_number(facts, "trials", sweep->runs);
+  lw_put_number(facts, "least_trials", sweep->trials);
+  lw_put_bool(facts, "bounded", sweep->bounded);
+  lw_put_json(facts, "seconds", json_object_new_double(sweep->seconds));
   return facts;
 }

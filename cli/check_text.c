@@ -1,7 +1,7 @@
 /* The result of `lanewise check` for people. It is made from the JSON, so the two agree. */
 #include "cli/check.h"
 
-#include "cli/database.h"
+#include "cli/cli.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,11 +1,14 @@
-/* What the commands share: common options, messages and JSON Lines. */
+/* What the commands share: common options and messages. */
 #include "cli/cli.h"
+
+#include "reports/plain.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { KEY_JSON = 0x7000, KEY_DATABASE };
 
@@ -27,6 +30,7 @@ static error_t parse_common(int key, char *text, struct argp_state *state) {
     if (!*text)
       argp_error(state, "--db needs a file name");
     inputs->common.database = text;
+    inputs->common.database_named = true;
     return 0;
   default:
     return ARGP_ERR_UNKNOWN;
@@ -36,14 +40,14 @@ static error_t parse_common(int key, char *text, struct argp_state *state) {
 struct lw_common lw_parse_options(const struct argp *own, enum lw_database_use use, int argc,
                                   char **argv, void *input) {
   static const struct argp_option options[] = {
-      {"db", KEY_DATABASE, "FILE", 0, "The database (default: lanewise.db)", 0},
+      {"db", KEY_DATABASE, "FILE", 0, "The database (default: " LW_DATABASE ")", 0},
       {"json", KEY_JSON, NULL, 0, "Write JSON Lines to standard output", 0},
       {0}};
   const struct argp_child children[] = {{own, 0, NULL, 0}, {0}};
   const struct argp all = {.options = use == LW_WITH_DATABASE ? options : options + 1,
                            .parser = parse_common,
                            .children = children};
-  struct inputs inputs = {{.database = "lanewise.db"}, input};
+  struct inputs inputs = {{.database = LW_DATABASE}, input};
   argp_parse(&all, argc, argv, 0, NULL, &inputs);
   return inputs.common;
 }
@@ -59,13 +63,40 @@ uint64_t lw_number_option(struct argp_state *state, const char *option, const ch
   return number;
 }
 
+const char *lw_name_option(struct argp_state *state, const char *option, const char *text,
+                           const char *const *names, size_t count) {
+  char choices[256] = "";
+  for (size_t i = 0; i < count; i++) {
+    if (!strcasecmp(text, names[i]))
+      return names[i];
+    size_t length = strlen(choices);
+    snprintf(choices + length, sizeof choices - length, "%s%s", i ? ", " : "", names[i]);
+  }
+  argp_error(state, "%s takes one of %s; not '%s'", option, choices, text);
+  return NULL;
+}
+
+void lw_print_plain(FILE *to, const char *text, bool lines) {
+  if (!text)
+    return;
+  char *plain = lw_plain(text, strlen(text), lines ? LW_KEEP_LINES : LW_KEEP_LINE, NULL);
+  fputs(plain, to);
+  free(plain);
+}
+
 int lw_complain(int status, const char *format, ...) {
+  char *message;
+  size_t size;
+  FILE *to = lw_open_text(&message, &size);
   va_list arguments;
   va_start(arguments, format);
-  fputs("lanewise: ", stderr);
-  vfprintf(stderr, format, arguments);
-  fputc('\n', stderr);
+  vfprintf(to, format, arguments);
   va_end(arguments);
+  fclose(to);
+  fputs("lanewise: ", stderr);
+  lw_print_plain(stderr, message, true);
+  fputc('\n', stderr);
+  free(message);
   return status;
 }
 
@@ -73,10 +104,4 @@ int lw_complain_about(int status, const char *file, const struct lw_error *error
   if (error->line)
     return lw_complain(status, "%s:%u: %s", file, error->line, error->text);
   return lw_complain(status, "%s: %s", file, error->text);
-}
-
-void lw_print_json(struct json_object *object) {
-  int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
-  puts(json_object_to_json_string_ext(object, flags));
-  json_object_put(object);
 }

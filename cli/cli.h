@@ -2,10 +2,10 @@
 #ifndef LW_CLI_H
 #define LW_CLI_H
 
+#include "cli/json.h"
 #include "sim/case.h"
 
 #include <argp.h>
-#include <json-c/json.h>
 
 enum lw_exit {
   LW_EXIT_DONE = 0,
@@ -19,9 +19,12 @@ enum lw_exit {
 #include "cli/commands.def"
 #undef COMMAND
 
+#define LW_DATABASE "lanewise.db"
+
 struct lw_common {
   bool json;
-  const char *database;
+  const char *database; /* LW_DATABASE, unless it is named */
+  bool database_named;
 };
 
 enum lw_database_use { LW_WITHOUT_DATABASE, LW_WITH_DATABASE };
@@ -34,14 +37,19 @@ struct lw_common lw_parse_options(const struct argp *own, enum lw_database_use u
 uint64_t lw_number_option(struct argp_state *state, const char *option, const char *text,
                           uint64_t least, uint64_t most);
 
-/* Writes "lanewise: MESSAGE" to standard error and returns `status`. */
+/* The one of `names` that an option spells, in any letter case. Exits with a message if none. */
+const char *lw_name_option(struct argp_state *state, const char *option, const char *text,
+                           const char *const *names, size_t count);
+
+/* Writes a driver's or a user's text with control characters spelt out, as in \x1b, so that it
+ * cannot drive a terminal. Newlines and tabs are kept if `lines`. NULL writes nothing. */
+void lw_print_plain(FILE *to, const char *text, bool lines);
+
+/* Writes "lanewise: MESSAGE" to standard error in the same way, and returns `status`. */
 int lw_complain(int status, const char *format, ...) LW_PRINTF(2);
 
 /* The same for an error in a file: "lanewise: FILE:LINE: CAUSE". */
 int lw_complain_about(int status, const char *file, const struct lw_error *error);
-
-/* Writes an object as one line of standard output, and releases it. */
-void lw_print_json(struct json_object *object);
 
 /* Reads a case file, or standard input for "-", and lowers it. NULL after a message on failure. */
 struct lw_case *lw_read_case(const char *path);

@@ -1,6 +1,5 @@
 /* `lanewise devices`: what each stack finds. */
 #include "cli/choose.h"
-#include "cli/database.h"
 #include "cli/paragraph.h"
 #include "fuzz/generator/repertoire.h"
 
@@ -11,7 +10,7 @@ static struct json_object *widths_of(const struct lw_device *device) {
   unsigned set = device->required_widths | device->width;
   for (unsigned width = 1; width && width <= set; width *= 2)
     if (set & width)
-      json_object_array_add(widths, json_object_new_int64(width));
+      lw_put_number(widths, NULL, width);
   return widths;
 }
 
@@ -19,7 +18,7 @@ static struct json_object *types_of(const struct lw_device *device) {
   struct json_object *types = json_object_new_array();
   for (enum lw_scalar scalar = 0; scalar < LW_MASK; scalar++)
     if (lw_is(scalar, device->scalars))
-      json_object_array_add(types, json_object_new_string(lw_scalar_name(scalar)));
+      lw_put_text(types, NULL, lw_scalar_name(scalar));
   return types;
 }
 
@@ -31,7 +30,7 @@ static struct json_object *operations_of(const struct lw_repertoire *repertoire,
     for (size_t i = 0; i < repertoire->variant_count[op]; i++)
       offered |= repertoire->variants[op][i].form.scope == scope;
     if (offered)
-      json_object_array_add(names, json_object_new_string(lw_ops[op].name));
+      lw_put_text(names, NULL, lw_ops[op].name);
   }
   return names;
 }
@@ -45,21 +44,20 @@ static struct json_object *describe(const struct lw_device *device) {
                                   {"build_id", device->build_id},
                                   {"family", device->family},
                                   {"note", device->note}};
-  json_object_object_add(object, "device", json_object_new_string(lw_device_selector(device).text));
+  lw_put_text(object, "device", lw_device_selector(device).text);
   for (size_t i = 0; i < LW_COUNT(texts); i++)
-    json_object_object_add(object, texts[i][0], lw_json_text(texts[i][1]));
-  json_object_object_add(object, "gpu", json_object_new_boolean(device->gpu));
-  json_object_object_add(object, "max_lanes", json_object_new_int64(device->max_lanes));
-  json_object_object_add(object, "subgroup_sizes", widths_of(device));
-  json_object_object_add(object, "any_subgroup_size", json_object_new_boolean(device->any_width));
-  json_object_object_add(object, "types", types_of(device));
+    lw_put_text(object, texts[i][0], texts[i][1]);
+  lw_put_bool(object, "gpu", device->gpu);
+  lw_put_number(object, "max_lanes", device->max_lanes);
+  lw_put_json(object, "subgroup_sizes", widths_of(device));
+  lw_put_bool(object, "any_subgroup_size", device->any_width);
+  lw_put_json(object, "types", types_of(device));
 
   struct lw_repertoire repertoire;
   lw_repertoire_init(&repertoire, device, NULL, NULL);
-  json_object_object_add(object, "subgroup_operations",
-                         operations_of(&repertoire, LW_SCOPE_SUBGROUP));
-  json_object_object_add(object, "group_operations", operations_of(&repertoire, LW_SCOPE_GROUP));
-  json_object_object_add(object, "other_operations", operations_of(&repertoire, LW_SCOPE_NONE));
+  lw_put_json(object, "subgroup_operations", operations_of(&repertoire, LW_SCOPE_SUBGROUP));
+  lw_put_json(object, "group_operations", operations_of(&repertoire, LW_SCOPE_GROUP));
+  lw_put_json(object, "other_operations", operations_of(&repertoire, LW_SCOPE_NONE));
   lw_repertoire_free(&repertoire);
   return object;
 }
@@ -97,9 +95,9 @@ static void print_absence(const char *stack, const struct lw_survey *survey, boo
   const char *state = survey->presence == LW_STACK_DEAD ? "dead" : "missing";
   if (json) {
     struct json_object *object = json_object_new_object();
-    json_object_object_add(object, "stack", json_object_new_string(stack));
-    json_object_object_add(object, "state", json_object_new_string(state));
-    json_object_object_add(object, "reason", lw_json_text(survey->error.text));
+    lw_put_text(object, "stack", stack);
+    lw_put_text(object, "state", state);
+    lw_put_text(object, "reason", survey->error.text);
     lw_print_json(object);
     return;
   }

@@ -1,6 +1,5 @@
 /* `lanewise emit`: the source that `run` would give a device. */
 #include "cli/choose.h"
-#include "cli/database.h"
 #include "sim/instrument.h"
 
 #include <stdlib.h>
@@ -10,14 +9,13 @@ static void print_source(const struct lw_choice *choice, const struct lw_device 
   char *source = lw_emit_case(device, c);
   if (json) {
     struct lw_worker *worker = lw_worker_new(device, &choice->settings);
-    char *options = lw_worker_options(worker, c);
+
     struct json_object *object = json_object_new_object();
-    json_object_object_add(object, "device",
-                           json_object_new_string(lw_device_selector(device).text));
-    json_object_object_add(object, "options", lw_json_text(options));
-    json_object_object_add(object, "source", json_object_new_string(source));
+    lw_put_text(object, "device", lw_device_selector(device).text);
+    lw_put_freed(object, "options", lw_worker_options(worker, c));
+    lw_put_text(object, "source", source);
     lw_print_json(object);
-    free(options);
+
     lw_worker_free(worker);
   } else {
     if (choice->fleet->count > 1)

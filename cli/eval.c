@@ -1,4 +1,4 @@
-/* lanewise eval: judges a file of observations, a line at a time. */
+/* `lanewise eval`: judges a file of observations, a line at a time. */
 #include "cli/cli.h"
 
 #include "cli/values.h"

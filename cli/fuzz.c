@@ -170,7 +170,7 @@ static int complete_plan(struct options *options) {
   struct lw_error error;
   if (!lw_read_slurm_array(&night->plan, &task, &error))
     return lw_complain(LW_EXIT_USAGE, "%s", error.text);
-  if (task.present && strcmp(options->common.database, "lanewise.db") == 0) {
+  if (task.present && !options->common.database_named) {
     snprintf(options->shard_database, sizeof options->shard_database, "lanewise-%u.db",
              night->plan.shard);
     options->common.database = options->shard_database;

@@ -1,4 +1,4 @@
-/* lanewise list: the bugs, mismatches or campaigns in a database. */
+/* `lanewise list`: the bugs, mismatches or campaigns in a database. */
 #include "cli/database.h"
 #include "cli/table.h"
 #include "reports/bugs.h"
@@ -174,7 +174,7 @@ int lw_command_list(int argc, char **argv) {
       {"campaign", KEY_CAMPAIGN, "N", 0, "Seen in this campaign", 1},
       {0}};
   static const struct argp argp = {
-      .options = own, .parser = parse, .doc = "List the bugs: open ones first, then by hits."};
+      .options = own, .parser = parse, .doc = "Lists the bugs: open ones first, then by hits."};
   struct options options = {.listing = &bugs};
   struct lw_common common = lw_parse_options(&argp, LW_WITH_DATABASE, argc, argv, &options);
   struct lw_store *store;

@@ -1,4 +1,4 @@
-/* lanewise merge: adds other databases to this one. */
+/* `lanewise merge`: adds other databases to this one. */
 #include "reports/merge.h"
 #include "cli/database.h"
 #include "reports/query.h"
@@ -37,10 +37,10 @@ static void conclude(struct merging *merging, const char *path, int status,
   merging->status = LW_MAX(merging->status, status);
   if (merging->common.json) {
     struct json_object *line = json_object_new_object();
-    json_object_object_add(line, "input", lw_json_text(path));
-    json_object_object_add(line, "merged", json_object_new_boolean(!status));
-    json_object_object_add(line, "campaigns", json_object_new_int64(added.campaigns));
-    json_object_object_add(line, "mismatches", json_object_new_int64(added.mismatches));
+    lw_put_text(line, "input", path);
+    lw_put_bool(line, "merged", !status);
+    lw_put_number(line, "campaigns", added.campaigns);
+    lw_put_number(line, "mismatches", added.mismatches);
     lw_print_json(line);
     return;
   }
@@ -86,13 +86,11 @@ static void merge(struct merging *merging, struct lw_store *store, const char *p
 
 static void warn_of_shard(void *context, struct json_object *shard) {
   (void)context;
-  const char *state = lw_cell(shard, "state");
-  fprintf(stderr, "lanewise: shard %s/%s of seed %s is %s", lw_cell(shard, "shard"),
-          lw_cell(shard, "shards"), lw_cell(shard, "seed"),
-          strcmp(state, "running") ? state : "still running, or was killed");
-  fputs(lw_cell(shard, "message") ? ": " : "", stderr);
-  lw_print_plain(stderr, lw_cell(shard, "message"), false);
-  fputc('\n', stderr);
+  const char *state = lw_cell(shard, "state"), *message = lw_cell(shard, "message");
+  lw_complain(LW_EXIT_DONE, "shard %s/%s of seed %s is %s%s%s", lw_cell(shard, "shard"),
+              lw_cell(shard, "shards"), lw_cell(shard, "seed"),
+              strcmp(state, "running") ? state : "still running, or was killed",
+              message ? ": " : "", message ? message : "");
   json_object_put(shard);
 }
 
@@ -100,7 +98,7 @@ int lw_command_merge(int argc, char **argv) {
   static const struct argp argp = {
       .parser = parse,
       .args_doc = "IN.db...",
-      .doc = "Add other databases to this one, making it if need be. They are not changed.\v"
+      .doc = "Adds other databases to this one, making it if need be. They are not changed.\v"
              "An input that cannot be read is named and the rest are merged; the exit status is "
              "then 2, or 3 if the environment is at fault."};
   struct merging merging = {0};

@@ -1,7 +1,7 @@
 /* A night as it goes, on standard error: a live line on a terminal, and plain lines in a log. */
 #include "cli/progress.h"
 
-#include "cli/database.h"
+#include "cli/cli.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-/* lanewise query: asks the database a question in SQL. */
+/* `lanewise query`: asks the database a question in SQL. */
 #include "cli/database.h"
 #include "cli/table.h"
 
@@ -34,7 +34,7 @@ int lw_command_query(int argc, char **argv) {
       .options = own,
       .parser = parse,
       .args_doc = "SQL",
-      .doc = "Run one read-only statement of SQLite's SQL, and print its rows.\v"
+      .doc = "Runs one read-only statement of SQLite's SQL, and prints its rows.\v"
              "The main views are campaigns, mismatches and bugs. To list them all:\n"
              "  lanewise query \"SELECT name FROM sqlite_schema WHERE type = 'view'\""};
   struct options options = {0};

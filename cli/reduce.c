@@ -37,13 +37,13 @@ static void print_reduced(const struct options *options, const struct lw_mismatc
   lw_case_free(c);
   if (options->json) {
     struct json_object *line = json_object_new_object();
-    json_object_object_add(line, "id", json_object_new_int64(reduced->id));
-    json_object_object_add(line, "original", json_object_new_int64(reduced->original));
-    json_object_object_add(line, "bug", lw_json_text(reduced->bug.text));
-    json_object_object_add(line, "title", lw_json_text(reduced->title));
-    json_object_object_add(line, "steps", json_object_new_uint64(steps));
-    json_object_object_add(line, "lines", json_object_new_uint64(lines));
-    json_object_object_add(line, "seconds", json_object_new_double(reduced->seconds));
+    lw_put_number(line, "id", reduced->id);
+    lw_put_number(line, "original", reduced->original);
+    lw_put_text(line, "bug", reduced->bug.text);
+    lw_put_text(line, "title", reduced->title);
+    lw_put_number(line, "steps", steps);
+    lw_put_number(line, "lines", lines);
+    lw_put_json(line, "seconds", json_object_new_double(reduced->seconds));
     return lw_print_json(line);
   }
   printf("%" PRId64 " is reduced to %" PRId64 " in %.1f s: %zu step%s, %zu lines of source\n%s  ",
@@ -100,14 +100,11 @@ static bool reduce_one(struct options *options, int64_t id, int *status) {
       worker ? investigate(options, worker, id, &error) : LW_DEVICE_FAILED;
   if (progress == LW_REDUCED || progress == LW_STORE_FAILED)
     return progress == LW_REDUCED;
-  *status = LW_EXIT_ENVIRONMENT;
-  fprintf(stderr, "lanewise: %" PRId64 " is not reduced: ", id);
-  lw_print_plain(stderr,
-                 progress == LW_NOT_REPRODUCED ? "it does not fail in its stored way on this device"
-                 : progress == LW_OUT_OF_TIME  ? "it was stopped, or needs more --time"
-                                               : error.text,
-                 false);
-  fputc('\n', stderr);
+  const char *why = progress == LW_NOT_REPRODUCED
+                        ? "it does not fail in its stored way on this device"
+                    : progress == LW_OUT_OF_TIME ? "it was stopped, or needs more --time"
+                                                 : error.text;
+  *status = lw_complain(LW_EXIT_ENVIRONMENT, "%" PRId64 " is not reduced: %s", id, why);
   return true;
 }
 

@@ -29,13 +29,13 @@ static void print_answer(const struct options *options, const struct lw_mismatch
   bool answered = answer == LW_REPRODUCED || answer == LW_GONE;
   if (options->json) {
     struct json_object *line = json_object_new_object();
-    json_object_object_add(line, "id", json_object_new_int64(mismatch->id));
-    json_object_object_add(line, "reproduced", json_object_new_boolean(answer == LW_REPRODUCED));
-    json_object_object_add(line, "bug", lw_json_text(mismatch->bug.text));
-    json_object_object_add(line, "runs", json_object_new_int64(row->runs));
-    json_object_object_add(line, "failures", json_object_new_int64(row->failures));
+    lw_put_number(line, "id", mismatch->id);
+    lw_put_bool(line, "reproduced", answer == LW_REPRODUCED);
+    lw_put_text(line, "bug", mismatch->bug.text);
+    lw_put_number(line, "runs", row->runs);
+    lw_put_number(line, "failures", row->failures);
     if (!answered)
-      json_object_object_add(line, "error", lw_json_text(why));
+      lw_put_text(line, "error", why);
     return lw_print_json(line);
   }
   printf("%" PRId64 " (%s): ", mismatch->id, mismatch->bug.text);
@@ -97,10 +97,9 @@ int lw_command_replay(int argc, char **argv) {
   static const struct argp argp = {
       known, parse, "[ID...]",
       "Runs the stored source of mismatches again, as often as their failure rate needs, and "
-      "records "
-      "the answers. With no ID it takes every mismatch; for a bug, its best example. The device is "
-      "the one most like the mismatch's own.\vThe exit status is 1 if any is reproduced, or else 3 "
-      "if any could not be tried.",
+      "records the answers. With no ID it takes every mismatch; for a bug, its best example. The "
+      "device is the one most like the mismatch's own.\v"
+      "The status is 1 if any is reproduced, or else 3 if any could not be tried.",
       .children = lw_rerun_children};
   struct options options = {0};
   for (int i = 1; i < argc; i++) /* bad usage may come before the option */

@@ -1,4 +1,4 @@
-/* lanewise report: writes the database as one HTML page. */
+/* `lanewise report`: writes the database as one HTML page. */
 #include "cli/database.h"
 #include "reports/html.h"
 
@@ -57,9 +57,9 @@ static void announce(const char *out, struct json_object *report, bool json) {
   size_t campaigns = json_object_array_length(json_object_object_get(report, "campaigns"));
   if (json) {
     struct json_object *line = json_object_new_object();
-    json_object_object_add(line, "out", lw_json_text(out));
-    json_object_object_add(line, "bugs", json_object_new_uint64(bugs));
-    json_object_object_add(line, "campaigns", json_object_new_uint64(campaigns));
+    lw_put_text(line, "out", out);
+    lw_put_number(line, "bugs", bugs);
+    lw_put_number(line, "campaigns", campaigns);
     lw_print_json(line);
     return;
   }
@@ -74,7 +74,7 @@ int lw_command_report(int argc, char **argv) {
   static const struct argp argp = {
       .options = own,
       .parser = parse,
-      .doc = "Write the bugs, the history and the coverage as one HTML page that works offline."};
+      .doc = "Writes the bugs, the history and the coverage as one HTML page that works offline."};
   const char *out = NULL;
   struct lw_common common = lw_parse_options(&argp, LW_WITH_DATABASE, argc, argv, &out);
   if (is_same_file(out, common.database))

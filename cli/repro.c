@@ -40,9 +40,9 @@ static int write_repro(const struct options *options, const struct lw_repro *rep
                 mismatch->id);
   if (options->json) {
     struct json_object *line = json_object_new_object();
-    json_object_object_add(line, "id", json_object_new_int64(mismatch->id));
-    json_object_object_add(line, "bug", lw_json_text(mismatch->bug.text));
-    json_object_object_add(line, "out", lw_json_text(options->folder));
+    lw_put_number(line, "id", mismatch->id);
+    lw_put_text(line, "bug", mismatch->bug.text);
+    lw_put_text(line, "out", options->folder);
     lw_print_json(line);
   } else {
     printf("Wrote mismatch %" PRId64 " to %s. README.md there is the report; 'make run' runs it.\n",

@@ -1,4 +1,4 @@
-/* lanewise show: the account of one bug or mismatch. */
+/* `lanewise show`: the account of one bug or mismatch. */
 #include "cli/database.h"
 #include "cli/table.h"
 #include "sim/text.h"
@@ -160,19 +160,18 @@ static struct json_object *lane_row(const struct lw_mismatch *m, size_t lane) {
                                         [LW_UNSPECIFIED] = "unspecified"};
   enum lw_state state = m->expected.state[lane];
   struct json_object *row = json_object_new_object();
-  json_object_object_add(row, m->expected.of_cells ? "cell" : "item", json_object_new_uint64(lane));
+  lw_put_number(row, m->expected.of_cells ? "cell" : "item", lane);
   if (m->mapping && lane < m->mapping->lanes) {
-    json_object_object_add(row, "subgroup", json_object_new_int(m->mapping->subgroup[lane]));
-    json_object_object_add(row, "lane", json_object_new_int(m->mapping->lane[lane]));
+    lw_put_number(row, "subgroup", m->mapping->subgroup[lane]);
+    lw_put_number(row, "lane", m->mapping->lane[lane]);
   }
   if (state != LW_ABSENT && state != LW_UNSPECIFIED)
-    json_object_object_add(row, "expected", value_of(&m->expected, m->expected.bits, lane));
+    lw_put_json(row, "expected", value_of(&m->expected, m->expected.bits, lane));
   if (state != LW_ABSENT || m->wrong[lane])
-    json_object_object_add(row, "observed", value_of(&m->expected, m->observed, lane));
-  char *remark = lw_format("%s%s%s", m->wrong[lane] ? "WRONG" : "",
-                           m->wrong[lane] && *remarks[state] ? "; " : "", remarks[state]);
-  json_object_object_add(row, "verdict", json_object_new_string(remark));
-  free(remark);
+    lw_put_json(row, "observed", value_of(&m->expected, m->observed, lane));
+  lw_put_freed(row, "verdict",
+               lw_format("%s%s%s", m->wrong[lane] ? "WRONG" : "",
+                         m->wrong[lane] && *remarks[state] ? "; " : "", remarks[state]));
   return row;
 }
 
@@ -253,7 +252,7 @@ static struct json_object *gather(struct lw_store *store, const struct lw_target
     struct json_object *rows = json_object_object_get(answers, questions[i].key);
     struct json_object *part = json_object_get(i < 2 ? json_object_array_get_idx(rows, 0) : rows);
     if (account)
-      json_object_object_add(account, questions[i].key, part);
+      lw_put_json(account, questions[i].key, part);
     else
       account = part;
   }
@@ -280,8 +279,8 @@ static int print_part(struct json_object *account, int part, bool json) {
     return lw_complain(LW_EXIT_USAGE, "mismatch %s has no stored %s", lw_cell(account, "id"), key);
   if (json) {
     struct json_object *line = json_object_new_object();
-    json_object_object_add(line, "id", json_object_get(json_object_object_get(account, "id")));
-    json_object_object_add(line, key, json_object_new_string(text));
+    lw_put_json(line, "id", json_object_get(json_object_object_get(account, "id")));
+    lw_put_text(line, key, text);
     lw_print_json(line);
   } else {
     lw_print_plain(stdout, text, true);
@@ -322,7 +321,7 @@ int lw_command_show(int argc, char **argv) {
       .options = own,
       .parser = parse,
       .args_doc = "ID",
-      .doc = "Show a mismatch and its bug. A bug's id stands for its best example: the smallest "
+      .doc = "Shows a mismatch and its bug. A bug's id stands for its best example: the smallest "
              "reduced case, if it has one."};
   struct options options = {0};
   struct lw_common common = lw_parse_options(&argp, LW_WITH_DATABASE, argc, argv, &options);

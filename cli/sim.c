@@ -1,4 +1,4 @@
-/* lanewise sim: prints the reference result of a case, in one or more dialects and widths. */
+/* `lanewise sim`: prints the reference result of a case, in one or more dialects and widths. */
 #include "cli/sim.h"
 
 #include "cli/cli.h"

@@ -67,34 +67,26 @@ static struct lw_tally *read_coverage(const struct lw_campaign *campaign, size_t
   return tallies;
 }
 
-static void put_text(struct json_object *object, const char *key, const char *text) {
-  json_object_object_add(object, key, lw_json_text(text));
-}
-
-static void put_count(struct json_object *object, const char *key, uint64_t count) {
-  json_object_object_add(object, key, json_object_new_uint64(count));
-}
-
 static void put_real(struct json_object *object, const char *key, double value) {
   char *text = lw_format("%.3f", value);
-  json_object_object_add(object, key, json_object_new_double_s(value, text));
+  lw_put_json(object, key, json_object_new_double_s(value, text));
   free(text);
 }
 
 static struct json_object *figures_json(const char *record, struct figures figures) {
   struct json_object *object = json_object_new_object();
-  put_text(object, "record", record);
-  put_count(object, "kernels", figures.totals.kernels);
-  put_count(object, "trials", figures.totals.trials);
-  put_count(object, "lane_results", figures.totals.lane_results);
+  lw_put_text(object, "record", record);
+  lw_put_number(object, "kernels", figures.totals.kernels);
+  lw_put_number(object, "trials", figures.totals.trials);
+  lw_put_number(object, "lane_results", figures.totals.lane_results);
   put_real(object, "seconds", figures.totals.seconds);
-  put_count(object, "mismatches", figures.mismatches);
-  put_count(object, "bugs", figures.bugs);
-  put_count(object, "new_bugs", figures.new_bugs);
-  put_count(object, "attempts", figures.totals.attempts);
-  put_count(object, "undefined", figures.totals.undefined);
-  put_count(object, "hits", figures.hits);
-  put_count(object, "unreduced", figures.unreduced);
+  lw_put_number(object, "mismatches", figures.mismatches);
+  lw_put_number(object, "bugs", figures.bugs);
+  lw_put_number(object, "new_bugs", figures.new_bugs);
+  lw_put_number(object, "attempts", figures.totals.attempts);
+  lw_put_number(object, "undefined", figures.totals.undefined);
+  lw_put_number(object, "hits", figures.hits);
+  lw_put_number(object, "unreduced", figures.unreduced);
   put_real(object, "mean_steps", mean(figures.totals.steps, figures.totals.kernels));
   put_real(object, "mean_lanes", mean(figures.totals.lanes, figures.totals.kernels));
   return object;
@@ -104,13 +96,12 @@ static struct json_object *figures_json(const char *record, struct figures figur
 static struct json_object *coverage_json(const struct lw_campaign *campaign) {
   struct json_object *axes = json_object_new_object();
   for (enum lw_axis axis = 0; axis < LW_AXES; axis++)
-    json_object_object_add(axes, lw_axis_names[axis], json_object_new_object());
+    lw_put_json(axes, lw_axis_names[axis], json_object_new_object());
   size_t count;
   struct lw_tally *tallies = read_coverage(campaign, &count);
   for (size_t i = 0; i < count; i++)
-    json_object_object_add(json_object_object_get(axes, lw_axis_names[tallies[i].axis]),
-                           tallies[i].value.text,
-                           tallies[i].supported ? json_object_new_uint64(tallies[i].count) : NULL);
+    lw_put_json(json_object_object_get(axes, lw_axis_names[tallies[i].axis]), tallies[i].value.text,
+                tallies[i].supported ? json_object_new_uint64(tallies[i].count) : NULL);
   free(tallies);
   return axes;
 }
@@ -120,24 +111,24 @@ static void print_campaign_json(const struct lw_campaign *campaign,
   for (size_t i = 0; i < summary->bug_count; i++) {
     const struct lw_bug *bug = &summary->bugs[i];
     struct json_object *object = json_object_new_object();
-    put_text(object, "record", "bug");
-    put_count(object, "campaign", campaign->id);
-    put_text(object, "id", bug->id.text);
-    put_text(object, "title", bug->title);
-    put_text(object, "kind", lw_kind_names[bug->kind]);
-    put_text(object, "status", lw_bug_status_names[bug->status]);
-    put_text(object, "change", lw_change_names[bug->change]);
-    put_count(object, "hits", bug->hits);
+    lw_put_text(object, "record", "bug");
+    lw_put_number(object, "campaign", campaign->id);
+    lw_put_text(object, "id", bug->id.text);
+    lw_put_text(object, "title", bug->title);
+    lw_put_text(object, "kind", lw_kind_names[bug->kind]);
+    lw_put_text(object, "status", lw_bug_status_names[bug->status]);
+    lw_put_text(object, "change", lw_change_names[bug->change]);
+    lw_put_number(object, "hits", bug->hits);
     lw_print_json(object);
   }
   struct json_object *object = figures_json("campaign", add_up(summary, 1));
-  put_count(object, "campaign", campaign->id);
-  put_text(object, "device", lw_device_selector(campaign->device).text);
-  put_text(object, "name", campaign->device->name);
-  put_text(object, "driver", campaign->device->driver);
-  put_count(object, "seed", campaign->plan.seed);
-  put_text(object, "failure", summary->failure);
-  json_object_object_add(object, "coverage", coverage_json(campaign));
+  lw_put_number(object, "campaign", campaign->id);
+  lw_put_text(object, "device", lw_device_selector(campaign->device).text);
+  lw_put_text(object, "name", campaign->device->name);
+  lw_put_text(object, "driver", campaign->device->driver);
+  lw_put_number(object, "seed", campaign->plan.seed);
+  lw_put_text(object, "failure", summary->failure);
+  lw_put_json(object, "coverage", coverage_json(campaign));
   lw_print_json(object);
 }
 
@@ -262,7 +253,7 @@ static char *database_option(const char *path) {
   char *text;
   size_t size;
   FILE *to = lw_open_text(&text, &size);
-  if (strcmp(path, "lanewise.db") != 0) {
+  if (strcmp(path, LW_DATABASE) != 0) {
     const char *quote = path[strspn(path, "abcdefghijklmnopqrstuvwxyz0123456789/._-")] ? "'" : "";
     fprintf(to, " --db %s", quote);
     for (const char *at = path; *at; at++)
@@ -298,8 +289,8 @@ void lw_print_summary(const struct lw_night *night, const struct lw_summary *sum
   struct figures figures = add_up(summaries, night->count);
   if (common.json) {
     struct json_object *object = figures_json("summary", figures);
-    put_count(object, "seed", night->campaigns->plan.seed);
-    json_object_object_add(object, "interrupted", json_object_new_boolean(lw_stopping()));
+    lw_put_number(object, "seed", night->campaigns->plan.seed);
+    lw_put_bool(object, "interrupted", lw_stopping());
     lw_print_json(object);
     return;
   }

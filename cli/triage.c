@@ -1,4 +1,4 @@
-/* lanewise triage: records what a person has decided about bugs. */
+/* `lanewise triage`: records what a person has decided about bugs. */
 #include "cli/database.h"
 #include "reports/bugs.h"
 #include "reports/query.h"
@@ -98,7 +98,7 @@ int lw_command_triage(int argc, char **argv) {
       .options = own,
       .parser = parse,
       .args_doc = "ID...",
-      .doc = "Mark bugs known, invalid or duplicates. A mismatch's id stands for its bug."};
+      .doc = "Marks bugs known, invalid or duplicates. A mismatch's id stands for its bug."};
   struct options options = {0};
   struct lw_common common = lw_parse_options(&argp, LW_WITH_DATABASE, argc, argv, &options);
   struct lw_store *store;

@@ -148,6 +148,7 @@ START_TEST(a_drivers_text_cannot_drive_the_terminal) {
       "lanewise list; lanewise list --campaigns; lanewise show 1; lanewise triage 1 --note x");
   ck_assert(!strpbrk(ran->out, "\x1b\r\a\x9b"));
   assert_contains(ran->out, "\\x1b\\x0d\\xc2\\x9b");
+  assert_contains(shell("lanewise show '\x1b[2J'")->err, "'\\x1b[2J'");
 }
 
 START_TEST(triage_keeps_every_note) {
