@@ -32,7 +32,7 @@ libprogram_a_SOURCES = \
 	devices/repro_launch.h devices/stack.c devices/stack.h devices/stacks.def \
 	devices/clike/body.c devices/clike/common.c devices/clike/kernel.c devices/clike/language.h \
 	devices/clike/memory.c devices/clike/module.c devices/clike/module.h devices/clike/phrase.c \
-	devices/clike/phrase.h devices/clike/printer.h \
+	devices/clike/phrase.h devices/clike/printer.h devices/clike/shorthand.h \
 	devices/cuda/api.h devices/cuda/arithmetic.c devices/cuda/atomic.c devices/cuda/call.c \
 	devices/cuda/control.c devices/cuda/cuda.h devices/cuda/divergence.c \
 	devices/cuda/divergence.h devices/cuda/fold.c devices/cuda/group.c devices/cuda/memory.c \

@@ -1,15 +1,9 @@
 /* The phrases that all C-like languages share: arithmetic, and operations made of others. */
-#include "devices/clike/language.h"
+#include "devices/clike/shorthand.h"
 
-#define FOLDS (LW_WHOLE_FOLDS | LW_ON(CLUSTERED_REDUCE))
-#define ONE_SOURCE_MOVES                                                                           \
-  (LW_ON(BROADCAST) | LW_ON(BROADCAST_FIRST) | LW_ON(SHUFFLE) | LW_ON(SHUFFLE_UP) |                \
-   LW_ON(SHUFFLE_DOWN) | LW_ON(SHUFFLE_XOR) | LW_ON(ROTATE))
-#define FILLS (LW_ON(SHUFFLE_UP_FILL) | LW_ON(SHUFFLE_DOWN_FILL))
+#define ONE_SOURCE_MOVES (LW_ON(BROADCAST) | LW_ON(BROADCAST_FIRST) | SHUFFLES | LW_ON(ROTATE))
 #define FROM_BOOL(type, operand) "$(convert bool " #type ", " operand ")"
 #define TRUTH FROM_BOOL(u32, "$(convert $t bool, $0)")
-#define ADAPTS .spelling = LW_ANY_SPELLING
-#define COMPOSED .spelling = LW_SPELL_COMPOSED
 
 enum {
   /* Arithmetic on other types could overflow a signed one, as it is or once promoted. */
@@ -60,9 +54,9 @@ const struct lw_phrase lw_common_phrases[] = {
   {ONE_SOURCE_MOVES, LW_BOOLS, ADAPTS, .text = "$(= u32, " FROM_BOOL(u32, "$0") ", $1) != 0"},
   {FILLS, LW_BOOLS, ADAPTS, .text = "$(= u32, " FROM_BOOL(u32, "$0") ", $1, " FROM_BOOL(u32, "$2") ") != 0"},
   {LW_ON(ALL_EQUAL), LW_BOOLS, ADAPTS, .text = "$(= u32, " FROM_BOOL(u32, "$0") ")"},
-  {LW_ON(MATCH_ANY) | LW_ON(MATCH_ALL), LW_BOOLS, ADAPTS, .text = "$(= u8, " FROM_BOOL(u8, "$0") ")"},
+  {MATCHES, LW_BOOLS, ADAPTS, .text = "$(= u8, " FROM_BOOL(u8, "$0") ")"},
   {FOLDS, LW_BOOLS, LW_WITH(ADD), ADAPTS, .text = "$(= u32, " FROM_BOOL(u32, "$0") ")"},
-  {FOLDS, LW_BOOLS, LW_WITH(AND) | LW_WITH(OR) | LW_WITH(XOR), ADAPTS, .text = "$(=.logical_$f bool, $0)"},
+  {FOLDS, LW_BOOLS, BITWISE, ADAPTS, .text = "$(=.logical_$f bool, $0)"},
 
   {FOLDS, .fns = LW_WITH(LOGICAL_AND), COMPOSED, .text = "$(~.min u32, " TRUTH ") != 0"},
   {FOLDS, .fns = LW_WITH(LOGICAL_OR), COMPOSED, .text = "$(~.max u32, " TRUTH ") != 0"},

@@ -218,7 +218,8 @@ void lw_clike_emit(const struct lw_language *language, const struct lw_device *d
     print_kernel(&module, &kernels[i], i, stream);
   }
   fclose(stream);
-  language->preamble(device, &module.usage, to);
+  if (language->preamble)
+    language->preamble(device, &module.usage, to);
   lw_print_functions(&module, to);
   fputs(entries, to);
   free(entries);

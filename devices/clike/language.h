@@ -23,7 +23,6 @@
 typedef unsigned __int128 lw_op_set;
 #define LW_ON(id) ((lw_op_set)1 << LW_OP_##id)
 #define LW_WITH(id) LW_BIT(LW_FN_##id)
-#define LW_WHOLE_FOLDS (LW_ON(REDUCE) | LW_ON(SCAN_INCLUSIVE) | LW_ON(SCAN_EXCLUSIVE))
 
 enum lw_condition {
   LW_IF_UNIFORM = LW_BIT(0), /* whole subgroups run the step */
@@ -123,11 +122,13 @@ struct lw_language {
   size_t phrase_count;
   const char *support; /* functions with blanks, apart by empty lines */
 
-  /* The features that may serve a form, in a case of several groups or of one. */
+  /* These functions may be NULL. */
+  /* The features that may serve a form, in a case of several groups or of one; else the device's.
+   */
   uint64_t (*features)(const struct lw_device *device, const struct lw_form *form,
                        bool several_groups);
   void (*preamble)(const struct lw_device *device, const struct lw_usage *usage, FILE *to);
-  /* Stands in for lw_print_steps(), where blocks take more than C's statements; may be NULL. */
+  /* Stands in for lw_print_steps(), where blocks take more than C's statements. */
   void (*print_steps)(struct lw_printer *printer, size_t first, size_t end);
 };
 

@@ -202,7 +202,9 @@ static bool fits(const struct lw_phrase *phrase, const struct lw_site *site, uin
 const char *lw_spell(struct lw_module *module, const struct lw_site *site) {
   const struct lw_language *language = module->language;
   const struct lw_form *form = &site->form;
-  uint64_t features = language->features(module->device, form, site->c->groups > 1);
+  uint64_t features = language->features
+                          ? language->features(module->device, form, site->c->groups > 1)
+                          : module->device->features;
   for (size_t i = 0; i < language->phrase_count + lw_common_phrase_count; i++) {
     const struct lw_phrase *phrase = i < language->phrase_count
                                          ? &language->phrases[i]

@@ -5,12 +5,6 @@ const char lw_cpp_prelude[] = {
 #include "devices/host/prelude.hpp.inc"
 };
 
-uint64_t lw_cpp_features(const struct lw_device *device, const struct lw_form *form,
-                         bool several_groups) {
-  (void)form, (void)several_groups;
-  return device->features;
-}
-
 int lw_cpp_level(const struct lw_case *c) {
   return c->optimise == LW_OPTIMISE_DEFAULT ? 2 : c->optimise;
 }

@@ -27,8 +27,7 @@
       "reinterpret_cast requires static_assert static_cast template this thread_local throw try "  \
       "typeid typename using virtual wchar_t xor xor_eq char schar uchar ushort uint ulong errno " \
       "stdin stdout stderr math_errhandling sched_priority ",                                      \
-  .reserved_prefixes = "char8_ char16_ char32_ co_ omp_ kmp_ sa_ si_ sigev_ sub_group_",           \
-  .features = lw_cpp_features
+  .reserved_prefixes = "char8_ char16_ char32_ co_ omp_ kmp_ sa_ si_ sigev_ sub_group_"
 /* clang-format on */
 
 /* Integers wrap in the libraries' own folds too, and floats round exactly as written. */
@@ -36,10 +35,6 @@
 
 /* Every module starts with this. */
 extern const char lw_cpp_prelude[];
-
-/* A language's features(), where they are simply the device's. */
-uint64_t lw_cpp_features(const struct lw_device *device, const struct lw_form *form,
-                         bool several_groups);
 
 /* The level of -O for a case. */
 int lw_cpp_level(const struct lw_case *c);

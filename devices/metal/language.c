@@ -1,22 +1,12 @@
 /* Metal Shading Language for the C-like printer. */
-#include "devices/clike/language.h"
+#include "devices/clike/shorthand.h"
 #include "devices/metal/metal.h"
 
-#define SUBGROUP .scope = LW_SCOPE_SUBGROUP
-#define GROUP .scope = LW_SCOPE_GROUP
-#define COMPOSED .spelling = LW_SPELL_COMPOSED
-#define SHUFFLES (LW_ON(SHUFFLE) | LW_ON(SHUFFLE_UP) | LW_ON(SHUFFLE_DOWN) | LW_ON(SHUFFLE_XOR))
-#define FILLS (LW_ON(SHUFFLE_UP_FILL) | LW_ON(SHUFFLE_DOWN_FILL))
 #define CELL "(($A atomic_$T *)&$0[$1]"
 
 enum {
-  INTS = LW_BIT(LW_I32) | LW_BIT(LW_U32),
-  LONGS = LW_BIT(LW_I64) | LW_BIT(LW_U64),
   SIMD_TYPES = LW_NUMBERS & ~LONGS,
   MOVED = SIMD_TYPES | LW_VECTORS,
-  SUMS = LW_WITH(ADD) | LW_WITH(SUB),
-  NUMERIC = LW_WITH(ADD) | LW_WITH(MUL) | LW_WITH(MIN) | LW_WITH(MAX) | LW_WITH(AND) | LW_WITH(OR) |
-            LW_WITH(XOR),
   LONGEST_VECTOR = 4,
 
   ATOMIC_FLOAT = LW_BIT(0), /* a feature, of device memory alone */
@@ -41,7 +31,7 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(EXTRACT), .text = "$0[$k]"},
 
   {LW_ON(BALLOT), .text = "ulong2(simd_vote::vote_t(simd_ballot($0 != 0)), 0UL)"},
-  {LW_ON(ANY) | LW_ON(ALL), SUBGROUP, .text = "simd_$o($0 != 0)"},
+  {VOTES, SUBGROUP, .text = "simd_$o($0 != 0)"},
   {LW_ON(ELECT), .text = "simd_is_first()"},
 
   {LW_ON(BROADCAST) | SHUFFLES, MOVED, SUBGROUP, .text = "simd_$o($0, $1)"},
@@ -69,10 +59,10 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(GATHER), MOVED, .when = LW_IF_VECTOR, .text = "$T(*($A packed_$T *)&$0[$1])"},
   {LW_ON(SCATTER), MOVED, .when = LW_IF_VECTOR, .text = "*($A packed_$T *)&$0[$1] = $2"},
 
-  {LW_ON(ATOMIC), INTS, SUMS | (NUMERIC & ~LW_WITH(MUL)), .text = "atomic_fetch_$f_explicit" CELL ", $2, memory_order_relaxed)"},
+  {LW_ON(ATOMIC), INTS, FETCHES, .text = "atomic_fetch_$f_explicit" CELL ", $2, memory_order_relaxed)"},
   {LW_ON(ATOMIC), INTS, LW_WITH(XCHG), .text = "atomic_exchange_explicit" CELL ", $2, memory_order_relaxed)"},
   {LW_ON(ATOMIC), INTS, LW_WITH(CAS), .text = "$@weak" CELL ", $3, $2)"},
-  {LW_ON(ATOMIC), LW_BIT(LW_F32), SUMS, .needs = ATOMIC_FLOAT, .text = "atomic_fetch_$f_explicit" CELL ", $2, memory_order_relaxed)"},
+  {LW_ON(ATOMIC), FLOAT, SUMS, .needs = ATOMIC_FLOAT, .text = "atomic_fetch_$f_explicit" CELL ", $2, memory_order_relaxed)"},
 
   {LW_ON(BARRIER), GROUP, .when = LW_IF_SHARED, .text = "threadgroup_barrier(mem_flags::mem_threadgroup)"},
   {LW_ON(BARRIER), GROUP, .text = "threadgroup_barrier(mem_flags::mem_threadgroup | mem_flags::mem_device)"},

@@ -1,24 +1,18 @@
 /* CUDA C++ for the C-like printer. The types and conditions of each function are those of the CUDA
  * Programming Guide, or of CUB's headers. masks.c keeps `members`, and sees to it that a step
  * counts as uniform only in whole warps. */
+#include "devices/clike/shorthand.h"
 #include "devices/nvrtc/nvrtc.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define WARP .scope = LW_SCOPE_SUBGROUP
-#define BLOCK .scope = LW_SCOPE_GROUP
-#define WHOLE_WARP WARP, .when = LW_IF_UNIFORM
-#define ADAPTS .spelling = LW_ANY_SPELLING
-#define COMPOSED .spelling = LW_SPELL_COMPOSED
-#define EXPLICIT .spelling = LW_SPELL_EXPLICIT
+#define WHOLE_WARP SUBGROUP, .when = LW_IF_UNIFORM
 #define COOPERATIVE .spelling = LW_SPELL_COOPERATIVE
 #define CUB .spelling = LW_SPELL_CUB, .needs = LW_NVRTC_CUB
 #define CUB_RAKING .spelling = LW_SPELL_CUB_RAKING, .needs = LW_NVRTC_CUB
 
 #define REDUCTIONS (LW_ON(REDUCE) | LW_ON(CLUSTERED_REDUCE))
-#define FOLDS (LW_WHOLE_FOLDS | LW_ON(CLUSTERED_REDUCE))
-#define VOTES (LW_ON(ANY) | LW_ON(ALL))
 
 #define BELOW "((1u << id % 32) - 1)"
 #define UP_TO "((2u << id % 32) - 1)"
@@ -30,24 +24,24 @@
 /* clang-format off */
 /* A warp's fold, around the mask of the lanes that this lane's result covers. */
 #define OVER_WINDOW(before, after, ...) \
-  {LW_ON(REDUCE), __VA_ARGS__, WARP, .text = before "members" after}, \
+  {LW_ON(REDUCE), __VA_ARGS__, SUBGROUP, .text = before "members" after}, \
   {LW_ON(CLUSTERED_REDUCE), __VA_ARGS__, .text = before "(" SEGMENT ")" after}, \
-  {LW_ON(SCAN_INCLUSIVE), __VA_ARGS__, WARP, .text = before UP_TO after}, \
-  {LW_ON(SCAN_EXCLUSIVE), __VA_ARGS__, WARP, .text = before BELOW after}
+  {LW_ON(SCAN_INCLUSIVE), __VA_ARGS__, SUBGROUP, .text = before UP_TO after}, \
+  {LW_ON(SCAN_EXCLUSIVE), __VA_ARGS__, SUBGROUP, .text = before BELOW after}
 
 /* The Guide does not say that a distance counts modulo 32, so the kernel does. */
 #define SHUFFLE(ops, name, rest) \
-  {ops, LW_PLAIN, WARP, .text = "($T)__shfl" name "_sync(members, $0, " rest ")"}, \
-  {ops, WARP, .text = "$@each($0, [&](auto lw_x) { return __shfl" name "_sync(members, lw_x, " rest "); })"}
+  {ops, LW_PLAIN, SUBGROUP, .text = "($T)__shfl" name "_sync(members, $0, " rest ")"}, \
+  {ops, SUBGROUP, .text = "$@each($0, [&](auto lw_x) { return __shfl" name "_sync(members, lw_x, " rest "); })"}
 
 #define ON_TILE(ops, types, conditions, call) \
-  {ops, types, WARP, .when = LW_IF_UNIFORM | (conditions), COOPERATIVE, .needs = LW_NVRTC_COOPERATIVE, .text = (call)}
+  {ops, types, SUBGROUP, .when = LW_IF_UNIFORM | (conditions), COOPERATIVE, .needs = LW_NVRTC_COOPERATIVE, .text = (call)}
 #define ON_COALESCED(ops, types, call) \
-  {ops, types, WARP, COOPERATIVE, .needs = LW_NVRTC_COOPERATIVE, \
+  {ops, types, SUBGROUP, COOPERATIVE, .needs = LW_NVRTC_COOPERATIVE, \
    .text = "lw_coalesced(members, id, [&](auto lw_lanes) { return " call "; }, [&] { return $(~ $t, $0); })"}
 /* Before sm_80, a tile of several warps needs memory of the kernel's own. */
 #define ON_BLOCK(ops, types, call) \
-  {ops, types, BLOCK, COOPERATIVE, .needs = LW_NVRTC_COOPERATIVE | LW_CUDA_SM_80, \
+  {ops, types, GROUP, COOPERATIVE, .needs = LW_NVRTC_COOPERATIVE | LW_CUDA_SM_80, \
    .text = "$@block_tile([&](auto lw_lanes) { return " call "; })"}
 #define ON_ANY_GROUP(ops, types, before, after) \
   ON_TILE(ops, types, 0, before TILE after), \
@@ -56,9 +50,9 @@
 #define COOPERATIVE_FOLD(ops, name) ON_ANY_GROUP(ops, LW_NUMBERS, "cg::" name "(", ", ($T)$0, lw_cg_$f<$T>())")
 
 #define CUB_BLOCK(spelling, reduce, scan) \
-  {LW_ON(REDUCE), LW_NUMBERS, BLOCK, spelling, .text = "$@cub_block_reduce<cub::" reduce ">(id, $0)"}, \
-  {LW_ON(SCAN_INCLUSIVE), LW_NUMBERS, BLOCK, spelling, .text = "$@cub_block_scan<cub::" scan ">($0, false)"}, \
-  {LW_ON(SCAN_EXCLUSIVE), LW_NUMBERS, BLOCK, spelling, .text = "$@cub_block_scan<cub::" scan ">($0, true)"}
+  {LW_ON(REDUCE), LW_NUMBERS, GROUP, spelling, .text = "$@cub_block_reduce<cub::" reduce ">(id, $0)"}, \
+  {LW_ON(SCAN_INCLUSIVE), LW_NUMBERS, GROUP, spelling, .text = "$@cub_block_scan<cub::" scan ">($0, false)"}, \
+  {LW_ON(SCAN_EXCLUSIVE), LW_NUMBERS, GROUP, spelling, .text = "$@cub_block_scan<cub::" scan ">($0, true)"}
 
 #define LEGACY_ATOMIC(types, fns) {LW_ON(ATOMIC), types, fns, .text = "atomic$F(" CELL ", $2)"}
 #define CAS_LOOP(fns, next) \
@@ -66,21 +60,9 @@
 /* clang-format on */
 
 enum {
-  CHARS = LW_BIT(LW_I8) | LW_BIT(LW_U8),
-  SHORTS = LW_BIT(LW_I16) | LW_BIT(LW_U16),
-  INTS = LW_BIT(LW_I32) | LW_BIT(LW_U32),
-  LONGS = LW_BIT(LW_I64) | LW_BIT(LW_U64),
   UINT = LW_BIT(LW_U32),
   LLONG = LW_BIT(LW_I64),
   ULLONG = LW_BIT(LW_U64),
-  HALF = LW_BIT(LW_F16),
-  FLOAT = LW_BIT(LW_F32),
-  DOUBLE = LW_BIT(LW_F64),
-
-  ORDERING = LW_WITH(MIN) | LW_WITH(MAX),
-  BITWISE = LW_WITH(AND) | LW_WITH(OR) | LW_WITH(XOR),
-  NUMERIC = LW_WITH(ADD) | LW_WITH(MUL) | ORDERING | BITWISE,
-  SUMS = LW_WITH(ADD) | LW_WITH(SUB),
 };
 
 /* clang-format off */
@@ -124,13 +106,13 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(INVERSE_BALLOT), .text = "(uint)$0 >> id % 32 & 1"},
 
   {LW_ON(BALLOT), .text = "__ballot_sync(members, $p)"},
-  {VOTES, WARP, .text = "__$o_sync(members, $p)"},
-  {LW_ON(ANY), WARP, COMPOSED, .text = "__ballot_sync(members, $p) != 0"},
-  {LW_ON(ALL), WARP, COMPOSED, .text = "__ballot_sync(members, $p) == members"},
-  {LW_ON(COUNT), WARP, .text = "__popc(__ballot_sync(members, $p))"},
-  {LW_ON(ANY), BLOCK, .text = "__syncthreads_or($p)"},
-  {LW_ON(ALL), BLOCK, .text = "__syncthreads_and($p)"},
-  {LW_ON(COUNT), BLOCK, .text = "__syncthreads_count($p)"},
+  {VOTES, SUBGROUP, .text = "__$o_sync(members, $p)"},
+  {LW_ON(ANY), SUBGROUP, COMPOSED, .text = "__ballot_sync(members, $p) != 0"},
+  {LW_ON(ALL), SUBGROUP, COMPOSED, .text = "__ballot_sync(members, $p) == members"},
+  {LW_ON(COUNT), SUBGROUP, .text = "__popc(__ballot_sync(members, $p))"},
+  {LW_ON(ANY), GROUP, .text = "__syncthreads_or($p)"},
+  {LW_ON(ALL), GROUP, .text = "__syncthreads_and($p)"},
+  {LW_ON(COUNT), GROUP, .text = "__syncthreads_count($p)"},
   {LW_ON(MATCH_ANY), .text = "__match_any_sync(members, lw_as<$U>($0))"},
   {LW_ON(MATCH_ANY), COMPOSED, .text = "$@match_any(members, lw_as<$U>($0))"},
   {LW_ON(MATCH_ALL), .text = "$@match_all(members, lw_as<$U>($0))"},
@@ -148,13 +130,13 @@ static const struct lw_phrase phrases[] = {
   SHUFFLE(LW_ON(QUAD_BROADCAST), "", "$1 % 4, 4"),
   {LW_ON(SHUFFLE_UP_FILL), .text = "$@fill(members, id, $0, $2, id % $s - $1)"},
   {LW_ON(SHUFFLE_DOWN_FILL), .text = "$@fill(members, id, $0, $2, id % $s + $1)"},
-  {LW_ON(BROADCAST), BLOCK, .text = "$@block_broadcast($0, id == $1)"},
+  {LW_ON(BROADCAST), GROUP, .text = "$@block_broadcast($0, id == $1)"},
 
   OVER_WINDOW("(__ballot_sync(members, !$0) & ", ") == 0", .fns = LW_WITH(LOGICAL_AND)),
   OVER_WINDOW("(__ballot_sync(members, $p) & ", ") != 0", .fns = LW_WITH(LOGICAL_OR)),
   OVER_WINDOW("__popc(__ballot_sync(members, $p) & ", ") % 2", .fns = LW_WITH(LOGICAL_XOR)),
   OVER_WINDOW("__popc(__ballot_sync(members, $p) & ", ")", LW_BOOLS, LW_WITH(ADD)),
-  {LW_ON(REDUCE), LW_INTEGERS & ~LONGS, NUMERIC & ~LW_WITH(MUL), WARP, .needs = LW_CUDA_SM_80,
+  {LW_ON(REDUCE), LW_INTEGERS & ~LONGS, NUMERIC & ~LW_WITH(MUL), SUBGROUP, .needs = LW_CUDA_SM_80,
    .text = "($T)__reduce_$f_sync(members, $0)"},
   {LW_ON(CLUSTERED_REDUCE), LW_INTEGERS & ~LONGS, NUMERIC & ~LW_WITH(MUL), .needs = LW_CUDA_SM_80,
    .text = "($T)__reduce_$f_sync(members & " SEGMENT ", $0)"},
@@ -163,10 +145,10 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(SCAN_EXCLUSIVE), LW_NUMBERS, NUMERIC, WHOLE_WARP, COMPOSED,
    .text = "$@exclusive(members, id, $@doubling(members, id, $0))"},
   OVER_WINDOW("$@visits(members, ", ", $0)", LW_NUMBERS, NUMERIC, COMPOSED),
-  {LW_ON(REDUCE), LW_NUMBERS, NUMERIC, BLOCK,
+  {LW_ON(REDUCE), LW_NUMBERS, NUMERIC, GROUP,
    .text = "$@warp_totals(members, id, $@doubling(members, id, $0), ($L + 31) / 32)"},
-  {LW_ON(SCAN_INCLUSIVE), LW_NUMBERS, NUMERIC, BLOCK, .text = "$@block_scan(members, id, $0, false)"},
-  {LW_ON(SCAN_EXCLUSIVE), LW_NUMBERS, NUMERIC, BLOCK, .text = "$@block_scan(members, id, $0, true)"},
+  {LW_ON(SCAN_INCLUSIVE), LW_NUMBERS, NUMERIC, GROUP, .text = "$@block_scan(members, id, $0, false)"},
+  {LW_ON(SCAN_EXCLUSIVE), LW_NUMBERS, NUMERIC, GROUP, .text = "$@block_scan(members, id, $0, true)"},
 
   /* The libraries have no logical operators, and theirs would overflow an int. */
   {FOLDS, .fns = LW_WITH(LOGICAL_AND), ADAPTS, .text = "$(=.and u32, (uint)($0 != 0)) != 0"},
@@ -210,13 +192,13 @@ static const struct lw_phrase phrases[] = {
   LEGACY_ATOMIC(INTS | LONGS, ORDERING),
   LEGACY_ATOMIC(INTS | ULLONG, BITWISE),
   LEGACY_ATOMIC(INTS | ULLONG | FLOAT, LW_WITH(XCHG)),
-  LEGACY_ATOMIC(UINT, LW_WITH(INC) | LW_WITH(DEC)),
+  LEGACY_ATOMIC(UINT, STEPS),
   {LW_ON(ATOMIC), ULLONG | LW_FLOATS, LW_WITH(SUB), .text = "atomicAdd(" CELL ", -($2))"},
   {LW_ON(ATOMIC), LLONG, SUMS | BITWISE | LW_WITH(XCHG), .text = "($T)$(= u64, (($U *)$0), $1, ($U)$2)"},
   {LW_ON(ATOMIC), INTS | ULLONG | LW_BIT(LW_U16), LW_WITH(CAS), .text = "atomicCAS(" CELL ", $3, $2)"},
   {LW_ON(ATOMIC), LW_NUMBERS & ~CHARS, LW_WITH(CAS),
    .text = "lw_as<$T>(atomicCAS(($U *)" CELL ", lw_as<$U>($3), lw_as<$U>($2)))"},
-  CAS_LOOP(SUMS | ORDERING | BITWISE, "$($f $t, lw_old, $2)"),
+  CAS_LOOP(FETCHES, "$($f $t, lw_old, $2)"),
   CAS_LOOP(LW_WITH(XCHG), "$2"),
   CAS_LOOP(LW_WITH(INC), "($U)lw_old >= ($U)$2 ? 0 : ($U)lw_old + 1"),
   CAS_LOOP(LW_WITH(DEC), "lw_old == 0 || ($U)lw_old > ($U)$2 ? ($U)$2 : ($U)lw_old - 1"),
@@ -225,17 +207,10 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(ATOMIC), INTS | LONGS, LW_WITH(XCHG), EXPLICIT, .text = "__nv_atomic_exchange_n(" CELL ", $2" RELAXED},
   {LW_ON(ATOMIC), INTS | LONGS | FLOAT | DOUBLE, LW_WITH(CAS), EXPLICIT, .text = "$@compare_exchange(" CELL ", $3, $2)"},
 
-  {LW_ON(BARRIER), BLOCK, .text = "__syncthreads()"},
-  {LW_ON(BARRIER), WARP, .text = "__syncwarp(members)"},
+  {LW_ON(BARRIER), GROUP, .text = "__syncthreads()"},
+  {LW_ON(BARRIER), SUBGROUP, .text = "__syncwarp(members)"},
 };
 /* clang-format on */
-
-static uint64_t features(const struct lw_device *device, const struct lw_form *form,
-                         bool several_groups) {
-  (void)form;
-  (void)several_groups;
-  return device->features;
-}
 
 static const char prelude[] = {
 #include "devices/nvrtc/prelude.cuh.inc"
@@ -331,17 +306,15 @@ const struct lw_language lw_nvrtc_language = {
         " alignas alignof and and_eq bitand bitor catch char8_t char16_t char32_t class co_await "
         "co_return co_yield compl concept const_cast consteval constexpr constinit decltype delete "
         "dynamic_cast explicit export friend mutable namespace new noexcept not not_eq nullptr "
-        "operator "
-        "or or_eq private protected public reinterpret_cast requires static_assert static_cast "
-        "template "
-        "this thread_local throw try typeid typename using virtual wchar_t xor xor_eq schar uchar "
-        "ushort "
-        "uint llong ullong half min max fmin fmax threadIdx blockIdx warpSize ",
+        "operator or or_eq private protected public reinterpret_cast requires static_assert "
+        "static_cast template this thread_local throw try typeid typename using virtual wchar_t "
+        "xor xor_eq schar uchar ushort uint llong ullong half min max fmin fmax threadIdx blockIdx "
+        "warpSize ",
     .reserved_prefixes = "atomic cuda",
     .phrases = phrases,
     .phrase_count = LW_COUNT(phrases),
     .support = support,
-    .features = features,
+
     .preamble = preamble,
     .print_steps = lw_nvrtc_print_steps,
 };

@@ -1,22 +1,17 @@
 /* OpenCL C for the C-like printer. The types and conditions of each built-in are those of the
  * OpenCL C specification, or of the extension that it needs. */
+#include "devices/clike/shorthand.h"
 #include "devices/opencl/opencl.h"
 
-#define SUBGROUP .scope = LW_SCOPE_SUBGROUP
-#define GROUP .scope = LW_SCOPE_GROUP
 /* Every lane of the subgroup must reach a base function. */
 #define BASE SUBGROUP, .when = LW_IF_UNIFORM
 #define NON_UNIFORM SUBGROUP, .spelling = LW_SPELL_NON_UNIFORM
-#define VENDOR .spelling = LW_SPELL_VENDOR
-#define COMPOSED .spelling = LW_SPELL_COMPOSED
-#define EXPLICIT .spelling = LW_SPELL_EXPLICIT
-#define VOTES (LW_ON(ANY) | LW_ON(ALL))
 #define BASE_BROADCAST_AND_FOLDS(types, feature, prefix, ...)                                      \
   {LW_ON(BROADCAST), types, BASE, .needs = feature, .text = prefix "broadcast($0, $1)",            \
    __VA_ARGS__},                                                                                   \
   {                                                                                                \
-    LW_WHOLE_FOLDS, (types)&LW_NUMBERS, BASIC, BASE, .needs = feature, .text = prefix "$o_$f($0)", \
-                                                     __VA_ARGS__                                   \
+    WHOLE_FOLDS, (types)&LW_NUMBERS, BASIC, BASE, .needs = feature, .text = prefix "$o_$f($0)",    \
+                                                  __VA_ARGS__                                      \
   }
 #define INTEL_SHUFFLES(types, feature, condition)                                                  \
   INTEL_SHUFFLE(LW_ON(SHUFFLE) | LW_ON(SHUFFLE_XOR), types, feature, condition, "$o($0, $1)"),     \
@@ -33,23 +28,10 @@
 #define C11_ARGUMENTS "((volatile $A atomic_$T *)&$0[$1], $2, memory_order_relaxed, $M)"
 
 enum {
-  CHARS = LW_BIT(LW_I8) | LW_BIT(LW_U8),
-  SHORTS = LW_BIT(LW_I16) | LW_BIT(LW_U16),
-  INTS = LW_BIT(LW_I32) | LW_BIT(LW_U32),
-  LONGS = LW_BIT(LW_I64) | LW_BIT(LW_U64),
   NARROW = CHARS | SHORTS,
   WIDE = INTS | LONGS | LW_FLOATS,
-  FLOAT = LW_BIT(LW_F32),
-  DOUBLE = LW_BIT(LW_F64),
 
-  ORDERING = LW_WITH(MIN) | LW_WITH(MAX),
   BASIC = LW_WITH(ADD) | ORDERING,
-  BITWISE = LW_WITH(AND) | LW_WITH(OR) | LW_WITH(XOR),
-  NUMERIC = BASIC | LW_WITH(MUL) | BITWISE,
-  LOGICAL = LW_WITH(LOGICAL_AND) | LW_WITH(LOGICAL_OR) | LW_WITH(LOGICAL_XOR),
-  SUMS = LW_WITH(ADD) | LW_WITH(SUB),
-  FETCHES = SUMS | ORDERING | BITWISE,
-  STEPS = LW_WITH(INC) | LW_WITH(DEC),
 };
 
 /* clang-format off */
@@ -101,9 +83,9 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(BROADCAST), LW_NUMBERS | LW_VECTORS, NON_UNIFORM, .needs = LW_CL_BALLOT,
    .text = "sub_group_non_uniform_broadcast($0, $1)"},
   {LW_ON(BROADCAST_FIRST), LW_NUMBERS, .needs = LW_CL_BALLOT, .text = "sub_group_broadcast_first($0)"},
-  {LW_WHOLE_FOLDS, LW_NUMBERS, NUMERIC, NON_UNIFORM, .needs = LW_CL_ARITHMETIC,
+  {WHOLE_FOLDS, LW_NUMBERS, NUMERIC, NON_UNIFORM, .needs = LW_CL_ARITHMETIC,
    .text = "sub_group_non_uniform_$o_$f($0)"},
-  {LW_WHOLE_FOLDS, .fns = LOGICAL, NON_UNIFORM, .needs = LW_CL_ARITHMETIC,
+  {WHOLE_FOLDS, .fns = LOGICAL, NON_UNIFORM, .needs = LW_CL_ARITHMETIC,
    .text = "sub_group_non_uniform_$o_$f($p) != 0"},
   {LW_ON(CLUSTERED_REDUCE), LW_NUMBERS, NUMERIC, .needs = LW_CL_CLUSTERED,
    .text = "sub_group_$o_$f($0, $s)"},
@@ -137,17 +119,17 @@ static const struct lw_phrase phrases[] = {
    .text = "work_group_broadcast($0, $1 % $x, $1 / $x)"},
   {LW_ON(BROADCAST), WIDE, GROUP, EXPLICIT, .needs = LW_CL_WORK_GROUP,
    .text = "work_group_broadcast($0, $1 % $x, $1 / $x % $y, $1 / $x / $y)"},
-  {LW_WHOLE_FOLDS, WIDE, BASIC, GROUP, .needs = LW_CL_WORK_GROUP, .text = "work_group_$o_$f($0)"},
-  {LW_WHOLE_FOLDS, WIDE, NUMERIC & ~BASIC, GROUP, .needs = LW_CL_WORK_GROUP_ARITHMETIC,
+  {WHOLE_FOLDS, WIDE, BASIC, GROUP, .needs = LW_CL_WORK_GROUP, .text = "work_group_$o_$f($0)"},
+  {WHOLE_FOLDS, WIDE, NUMERIC & ~BASIC, GROUP, .needs = LW_CL_WORK_GROUP_ARITHMETIC,
    .text = "work_group_$o_$f($0)"},
-  {LW_WHOLE_FOLDS, .fns = LOGICAL, GROUP, .needs = LW_CL_WORK_GROUP_ARITHMETIC,
+  {WHOLE_FOLDS, .fns = LOGICAL, GROUP, .needs = LW_CL_WORK_GROUP_ARITHMETIC,
    .text = "work_group_$o_$f($p) != 0"},
 
   /* Users widen narrow types. Saturation turns the wide identity into the narrow one. */
   {LW_ON(BROADCAST), NARROW, GROUP, .needs = LW_CL_WORK_GROUP, .text = "($T)$(= i32, (int)$0, $1)"},
-  {LW_WHOLE_FOLDS, NARROW, LW_WITH(ADD), GROUP, .needs = LW_CL_WORK_GROUP,
+  {WHOLE_FOLDS, NARROW, LW_WITH(ADD), GROUP, .needs = LW_CL_WORK_GROUP,
    .text = "($T)$(= i32, (int)$0)"},
-  {LW_WHOLE_FOLDS, NARROW, ORDERING, GROUP, .needs = LW_CL_WORK_GROUP,
+  {WHOLE_FOLDS, NARROW, ORDERING, GROUP, .needs = LW_CL_WORK_GROUP,
    .text = "convert_$T_sat($(= i32, (int)$0))"},
 
   {LW_ON(BROADCAST), LW_NUMBERS, GROUP, COMPOSED, .text = "$@group_broadcast($0, id == $1, scratch_$t)"},

@@ -1,17 +1,13 @@
 /* C++ with OpenMP for the C-like printer, and the entries and device variables around that. */
 #include "devices/host/language.h"
+#include "devices/clike/shorthand.h"
 #include "devices/openmp/openmp.h"
 
 #include <stdlib.h>
 
-#define GROUP .scope = LW_SCOPE_GROUP
-#define EXPLICIT .spelling = LW_SPELL_EXPLICIT
-
 enum {
-  ORDERING = LW_WITH(MIN) | LW_WITH(MAX),
-  BITWISE = LW_WITH(AND) | LW_WITH(OR) | LW_WITH(XOR),
   OPERATORS = LW_WITH(ADD) | LW_WITH(MUL) | BITWISE,
-  UPDATES = LW_WITH(ADD) | LW_WITH(SUB) | BITWISE,
+  UPDATES = SUMS | BITWISE,
 };
 
 /* clang-format off */
@@ -37,7 +33,7 @@ static const struct lw_phrase phrases[] = {
   /* A float's `atomic compare` compares values, where a case compares bits and passes over NaN. */
   {LW_ON(ATOMIC), LW_NUMBERS, UPDATES, .text = "$@update($0[$1], $2)"},
   {LW_ON(ATOMIC), LW_NUMBERS, UPDATES, EXPLICIT, .text = "$@ordered_update($0[$1], $2)"},
-  {LW_ON(ATOMIC), LW_INTEGERS, LW_WITH(INC) | LW_WITH(DEC), .text = "$@step($0[$1])"},
+  {LW_ON(ATOMIC), LW_INTEGERS, STEPS, .text = "$@step($0[$1])"},
   {LW_ON(ATOMIC), LW_NUMBERS, LW_WITH(XCHG), .text = "$@exchange($0[$1], $2)"},
   {LW_ON(ATOMIC), LW_INTEGERS, LW_WITH(MIN), .needs = LW_OMP_COMPARE, .text = "$@lower($0[$1], $2)"},
   {LW_ON(ATOMIC), LW_INTEGERS, LW_WITH(MAX), .needs = LW_OMP_COMPARE, .text = "$@raise($0[$1], $2)"},
@@ -54,11 +50,6 @@ static const char support[] = {
 static const char prelude[] = {
 #include "devices/openmp/prelude.hpp.inc"
 };
-
-/* Device variables come before the kernels, so lw_openmp_emit() writes all that precedes them. */
-static void preamble(const struct lw_device *device, const struct lw_usage *usage, FILE *to) {
-  (void)device, (void)usage, (void)to;
-}
 
 #define LANE "lane(const uchar *in, uchar *out, uint launch, ulong lw_work_group)"
 
@@ -85,7 +76,6 @@ static const struct lw_language language = {
     .phrases = phrases,
     .phrase_count = LW_COUNT(phrases),
     .support = support,
-    .preamble = preamble,
 };
 
 bool lw_openmp_supports(const struct lw_device *device, const struct lw_form *form) {
@@ -130,6 +120,7 @@ static void print_entry(const struct lw_kernel *kernel, size_t number, FILE *to)
     fprintf(to, "lw_run<lw_team%zu, %u>(LW_ARGUMENTS, %u);\n}\n", number, lw_lanes(c), c->groups);
 }
 
+/* Device variables come before the kernels, so this writes the preamble itself. */
 void lw_openmp_emit(const struct lw_device *device, const struct lw_kernel *kernels, size_t count,
                     FILE *to) {
   struct lw_language own = language;

@@ -1,12 +1,7 @@
 /* SYCL 2020 and sycl_ext_oneapi_sub_group_mask for the C-like printer. */
+#include "devices/clike/shorthand.h"
 #include "devices/sycl/sycl.h"
 
-#define SUBGROUP .scope = LW_SCOPE_SUBGROUP
-#define GROUP .scope = LW_SCOPE_GROUP
-#define VENDOR .spelling = LW_SPELL_VENDOR
-#define COMPOSED .spelling = LW_SPELL_COMPOSED
-#define EXPLICIT .spelling = LW_SPELL_EXPLICIT
-#define VOTES (LW_ON(ANY) | LW_ON(ALL))
 #define MOVABLE (LW_NUMBERS | LW_VECTORS)
 
 #define SUB "item.get_sub_group()"
@@ -35,16 +30,6 @@
   {LW_ON(op), .fns = LW_WITH(LOGICAL_AND) | LW_WITH(LOGICAL_OR), scope,                            \
    .text = "sycl::" name "_over_group(" group ", $0 != 0, sycl::$f<bool>())"}
 /* clang-format on */
-
-enum {
-  WORDS = LW_BIT(LW_I32) | LW_BIT(LW_U32) | LW_BIT(LW_I64) | LW_BIT(LW_U64),
-  REALS = LW_BIT(LW_F32) | LW_BIT(LW_F64),
-
-  ORDERING = LW_WITH(MIN) | LW_WITH(MAX),
-  BITWISE = LW_WITH(AND) | LW_WITH(OR) | LW_WITH(XOR),
-  NUMERIC = LW_WITH(ADD) | LW_WITH(MUL) | ORDERING | BITWISE,
-  SUMS = LW_WITH(ADD) | LW_WITH(SUB),
-};
 
 /* clang-format off */
 static const struct lw_phrase phrases[] = {
@@ -106,11 +91,11 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(SCATTER), .when = LW_IF_VECTOR, .text = "$@store(&$0[$1], $2)"},
 
   /* SYCL does not say how a float's min, max and compare-exchange take NaN and signed zeros. */
-  {LW_ON(ATOMIC), WORDS, SUMS | ORDERING | BITWISE, .text = "$M<$T>($0[$1]).fetch_$f($2)"},
-  {LW_ON(ATOMIC), REALS, SUMS, .text = "$M<$T>($0[$1]).fetch_$f($2)"},
-  {LW_ON(ATOMIC), WORDS | REALS, LW_WITH(XCHG), .text = "$M<$T>($0[$1]).exchange($2)"},
-  {LW_ON(ATOMIC), WORDS, LW_WITH(INC) | LW_WITH(DEC), .text = "$M<$T>($0[$1])$F"},
-  {LW_ON(ATOMIC), WORDS, LW_WITH(CAS), .text = "$@swap($0[$1], $3, $2)"},
+  {LW_ON(ATOMIC), INTS | LONGS, FETCHES, .text = "$M<$T>($0[$1]).fetch_$f($2)"},
+  {LW_ON(ATOMIC), FLOAT | DOUBLE, SUMS, .text = "$M<$T>($0[$1]).fetch_$f($2)"},
+  {LW_ON(ATOMIC), INTS | LONGS | FLOAT | DOUBLE, LW_WITH(XCHG), .text = "$M<$T>($0[$1]).exchange($2)"},
+  {LW_ON(ATOMIC), INTS | LONGS, STEPS, .text = "$M<$T>($0[$1])$F"},
+  {LW_ON(ATOMIC), INTS | LONGS, LW_WITH(CAS), .text = "$@swap($0[$1], $3, $2)"},
 
   {LW_ON(BARRIER), GROUP, .text = "sycl::group_barrier(" ALL ")"},
   {LW_ON(BARRIER), SUBGROUP, .text = "sycl::group_barrier(" SUB ")"},

@@ -1,18 +1,12 @@
 /* GLSL for the C-like printer. Each built-in needs the feature that enables its SPIR-V capability.
  */
+#include "devices/clike/shorthand.h"
 #include "devices/vulkan/vulkan.h"
 
-#define SUBGROUP .scope = LW_SCOPE_SUBGROUP
-#define GROUP .scope = LW_SCOPE_GROUP
 #define NEEDS(name) .needs = LW_VK(subgroup##name)
 #define WHOLE .when = LW_IF_WHOLE
-#define ADAPTS .spelling = LW_ANY_SPELLING
-#define COMPOSED .spelling = LW_SPELL_COMPOSED
-#define EXPLICIT .spelling = LW_SPELL_EXPLICIT
 #define PARTITIONED .spelling = LW_SPELL_VENDOR, .needs = LW_VK(subgroupPartitioned)
 #define BYTES (LW_VK(shaderInt8) | LW_VK(storageBuffer8BitAccess))
-#define FOLDS (LW_WHOLE_FOLDS | LW_ON(CLUSTERED_REDUCE))
-#define MATCHES (LW_ON(MATCH_ANY) | LW_ON(MATCH_ALL))
 
 /* clang-format off */
 /* SPIR-V leaves a float's conversion undefined unless it fits. */
@@ -36,14 +30,7 @@
 /* clang-format on */
 
 enum {
-  INTS = LW_BIT(LW_I32) | LW_BIT(LW_U32),
-  LONGS = LW_BIT(LW_I64) | LW_BIT(LW_U64),
   MOVABLE = LW_PLAIN | LW_VECTORS,
-
-  ORDERING = LW_WITH(MIN) | LW_WITH(MAX),
-  BITWISE = LW_WITH(AND) | LW_WITH(OR) | LW_WITH(XOR),
-  NUMERIC = LW_WITH(ADD) | LW_WITH(MUL) | ORDERING | BITWISE,
-  LOGICAL = LW_WITH(LOGICAL_AND) | LW_WITH(LOGICAL_OR) | LW_WITH(LOGICAL_XOR),
 };
 
 /* clang-format off */
@@ -76,9 +63,9 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(CONVERT), .results = LW_MASKS, .text = "uvec4($0, 0, 0, 0)"},
   {LW_ON(CONVERT) | LW_ON(SPLAT), .text = "$R($0)"},
   {LW_ON(BITCAST), LW_INTEGERS, .results = LW_FLOATS, .text = "as_$R($U($0))"},
-  {LW_ON(BITCAST), LW_BIT(LW_F16), .results = LW_INTEGERS, .text = "$R(float16BitsToUint16($0))"},
-  {LW_ON(BITCAST), LW_BIT(LW_F32), .results = LW_INTEGERS, .text = "$R(floatBitsToUint($0))"},
-  {LW_ON(BITCAST), LW_BIT(LW_F64), .results = LW_INTEGERS, .text = "$R(doubleBitsToUint64($0))"},
+  {LW_ON(BITCAST), HALF, .results = LW_INTEGERS, .text = "$R(float16BitsToUint16($0))"},
+  {LW_ON(BITCAST), FLOAT, .results = LW_INTEGERS, .text = "$R(floatBitsToUint($0))"},
+  {LW_ON(BITCAST), DOUBLE, .results = LW_INTEGERS, .text = "$R(doubleBitsToUint64($0))"},
   {LW_ON(BITCAST), .text = "$R($0)"},
   {LW_ON(INSERT), .text = "$0; $r[$k] = $2"},
   {LW_ON(EXTRACT), LW_MASKS, .text = "uvec2[]($0.xy, $0.zw)[$k]"},
@@ -99,7 +86,7 @@ static const struct lw_phrase phrases[] = {
   {LW_ON(OR), LW_BOOLS, .text = "$0 || $1"},
   {LW_ON(XOR), LW_BOOLS, .text = "$0 != $1"},
 
-  {LW_ON(BALLOT) | LW_ON(ANY) | LW_ON(ALL), LW_INTEGERS, ADAPTS, .text = "$(= bool, bool($0))"},
+  {LW_ON(BALLOT) | VOTES, LW_INTEGERS, ADAPTS, .text = "$(= bool, bool($0))"},
   {LW_ON(BALLOT), NEEDS(Ballot), .text = "subgroupBallot($0)"},
   {LW_ON(BALLOT_COUNT), NEEDS(Ballot), .text = "subgroupBallotBitCount($0)"},
   {LW_ON(BALLOT_COUNT_INCLUSIVE), NEEDS(Ballot), .text = "subgroupBallotInclusiveBitCount($0)"},
@@ -246,8 +233,7 @@ const struct lw_language lw_glsl_language = {
     .reserved_prefixes =
         "gl_ in_ out_ as_ atomic subgroup spirv_ sampler isampler usampler image iimage uimage "
         "texture itexture utexture subpass isubpass usubpass mat2x mat3x mat4x dmat2x dmat3x "
-        "dmat4x "
-        "i8vec i16vec i32vec i64 u8vec u16vec u32vec u64 f16 f32vec f32mat f64vec f64mat",
+        "dmat4x i8vec i16vec i32vec i64 u8vec u16vec u32vec u64 f16 f32vec f32mat f64vec f64mat",
     .phrases = phrases,
     .phrase_count = LW_COUNT(phrases),
     .support = support,
