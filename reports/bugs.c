@@ -49,15 +49,6 @@ bool lw_store_give_up(struct lw_store *store, int64_t id) {
   return lw_sql_end(store);
 }
 
-bool lw_store_confirm(struct lw_store *store, const struct lw_mismatch *confirmed) {
-  lw_sql_begin(store, LW_STORE_WRITE);
-  lw_sql_run(store, "confirm",
-             LW_FIELDS(LW_MEMBER(confirmed, id), LW_MEMBER(confirmed, trials),
-                       LW_MEMBER(confirmed, runs), LW_MEMBER(confirmed, failures),
-                       LW_NAMED(confirmed, survival, lw_survival_names)));
-  return lw_sql_end(store);
-}
-
 /* A stored mismatch that reduction has given a cause. */
 struct attribution {
   int64_t original;

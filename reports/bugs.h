@@ -48,9 +48,6 @@ bool lw_store_unreduced(struct lw_store *store, int64_t campaign, bool all, stru
 /* Notes that the mismatch would not reduce, so that its signature is not offered again. */
 bool lw_store_give_up(struct lw_store *store, int64_t id);
 
-/* Records `runs`, `failures`, `trials` and `survival` of the stored mismatch `confirmed->id`. */
-bool lw_store_confirm(struct lw_store *store, const struct lw_mismatch *confirmed);
-
 /* Stores a reduced case beside mismatch `id` (or beside its original, if that is itself reduced),
  * sets its `id`, `campaign`, `original` and `bug`, and moves the original to the bug that its kind
  * and cause name. A mismatch with no cause of its own follows the first of its signature to get

@@ -40,8 +40,6 @@ struct lw_direct *lw_direct_new(const struct lw_dialect *dialect) {
   return direct;
 }
 
-void lw_direct_free(struct lw_direct *direct) { free(direct); }
-
 static bool gives_wide(const struct lw_step *step) {
   char result = lw_ops[step->op].result;
   enum lw_scalar scalar = step->type.scalar;

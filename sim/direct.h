@@ -12,8 +12,8 @@ struct lw_part {
   uint64_t result; /* where several are right, that of lanes in order */
 };
 
+/* Release it with free(). */
 struct lw_direct *lw_direct_new(const struct lw_dialect *dialect);
-void lw_direct_free(struct lw_direct *direct);
 
 /* Runs a vote, move, fold, query or lane mask in one team of `count` lanes: a subgroup of at most
  * 64, or the work-group. Of the step, only `op`, `fn`, `scope`, `type` and `segment` are read.

@@ -142,11 +142,6 @@ ORDER BY other,
 -- name: give_up
 UPDATE mismatch SET given_up = 1 WHERE id = :id;
 
--- name: confirm
-UPDATE mismatch SET confirmed = :now, trials = :trials, runs = :runs, failures = :failures,
-  survival = :survival
-WHERE id = :id;
-
 -- name: add_neighbour
 INSERT OR REPLACE INTO neighbour VALUES (:mismatch, :change, :now, :fails, :case_text, :source);
 

@@ -185,11 +185,9 @@ START_TEST(nights_are_compared_with_the_past) {
 START_TEST(the_best_example_is_the_surest) {
   struct lw_store *store = open_store("a.db");
   int64_t night = add_campaign(store, "1.0");
-  for (unsigned i = 0; i < 3; i++) {
-    struct lw_mismatch confirmed = {
-        .id = add_hit(store, night, "reduce", "u32"), .runs = 2, .failures = (i + 1) % 3};
-    assert_stored(store, lw_store_confirm(store, &confirmed));
-  }
+  for (unsigned i = 0; i < 3; i++)
+    add_hit(store, night, "reduce", "u32");
+  rows_of("a.db", "UPDATE mismatch SET runs = 2, failures = id % 3");
   ck_assert_str_eq(rows_of("a.db", "SELECT example FROM bugs"), "2");
   lw_store_close(store);
 }

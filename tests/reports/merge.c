@@ -73,8 +73,8 @@ START_TEST(a_shard_that_has_advanced_updates_its_rows) {
   add_reduced(store, add_hit(store, 1, "ballot", "bool"), "lost vote");
   struct lw_progress progress = {.done = &(struct lw_range){0, 6}, .done_count = 1};
   assert_stored(store, lw_store_commit(store, 1, &progress) &&
-                           lw_store_confirm(store, &(struct lw_mismatch){.id = 2, .runs = 9}) &&
                            lw_store_set_state(store, 1, LW_CAMPAIGN_FINISHED, NULL));
+  rows_of("a.db", "UPDATE mismatch SET runs = 9, confirmed = '2999-01-01' WHERE id = 2");
   const struct ran *ran = shell("lanewise merge a.db --db all.db --json"); /* while it is open */
   ck_assert_str_eq(ran->out,
                    "{\"input\":\"a.db\",\"merged\":true,\"campaigns\":0,\"mismatches\":2}\n");

@@ -73,8 +73,6 @@ unsigned lw_line_of(const struct lw_lane *lane, unsigned site);
 
 /* From schedule.c. */
 
-uint64_t lw_next_random(void);
-
 /* Bits for a value that is not specified, or zeros if `tame`. */
 uint64_t lw_junk(bool tame);
 

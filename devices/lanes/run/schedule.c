@@ -3,7 +3,7 @@
 
 enum { STEPS_A_LANE = 1 << 18, LEAST_STEPS = 1 << 24 };
 
-uint64_t lw_next_random(void) {
+static uint64_t next_random(void) {
   lw_run.random = lw_run.random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
   return lw_run.random ^ lw_run.random >> 32;
 }
@@ -16,7 +16,7 @@ uint64_t lw_junk(bool tame) {
   } patterns[] = {{0x17, 0x60}, {0x17, 0xe0}, {0xff, 0}, {0, 0}};
   const uint64_t each_byte = UINT64_MAX / 0xff;
   unsigned which = lw_run.launch->seed % LW_COUNT(patterns);
-  uint64_t bits = lw_next_random() & each_byte * patterns[which].free;
+  uint64_t bits = next_random() & each_byte * patterns[which].free;
   return tame ? 0 : bits | each_byte * patterns[which].set;
 }
 
@@ -32,7 +32,7 @@ enum progress { MET, LOOPING, STUCK };
 static enum progress step_subgroup(unsigned subgroup) {
   const struct lw_lanes_launch *launch = lw_run.launch;
   unsigned first = subgroup * launch->width;
-  unsigned flip = launch->order == LW_ORDER_SHUFFLED  ? lw_next_random()
+  unsigned flip = launch->order == LW_ORDER_SHUFFLED  ? next_random()
                   : launch->order == LW_ORDER_FALLING ? UINT32_MAX
                                                       : 0;
   bool looping = false;
@@ -58,8 +58,7 @@ static void run_subgroups(void) {
   for (unsigned i = 0; i < count; i++)
     going[i] = order == LW_ORDER_FALLING ? i : count - 1 - i;
   for (unsigned behind = 0; count && !lw_run.outcome->stop.trouble;) {
-    unsigned turn =
-        order == LW_ORDER_SHUFFLED ? lw_next_random() % count : count - 1 - behind % count;
+    unsigned turn = order == LW_ORDER_SHUFFLED ? next_random() % count : count - 1 - behind % count;
     enum progress progress = step_subgroup(going[turn]);
     behind += progress == LOOPING;
     if (progress == STUCK)
