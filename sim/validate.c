@@ -22,8 +22,8 @@ static bool check_header(const struct lw_case *c, struct lw_error *error) {
   if (c->step_count > LW_MAX_STEPS)
     return lw_fail(error, c->steps[LW_MAX_STEPS].line, "a case has at most %d steps", LW_MAX_STEPS);
   if (c->variable_count > LW_MAX_VARIABLES)
-    return lw_fail(error, c->variables[LW_MAX_VARIABLES].line, "a case has fewer than %d names",
-                   LW_MAX_VARIABLES);
+    return lw_fail(error, c->variables[LW_MAX_VARIABLES].line, "a case has at most %d variables",
+                   LW_MAX_VARIABLES - 1);
   return true;
 }
 

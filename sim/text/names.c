@@ -16,9 +16,9 @@ lw_ref lw_look_up(const struct lw_parser *parser, const char *name) {
 }
 
 lw_ref lw_declare(struct lw_parser *parser, struct lw_variable variable, bool hidden) {
-  if (parser->c->variable_count > LW_MAX_VARIABLES) {
+  if (parser->c->variable_count >= LW_MAX_VARIABLES) {
     free(variable.data);
-    lw_refuse(&parser->cursor, "a case has at most %d variables", LW_MAX_VARIABLES);
+    lw_refuse(&parser->cursor, "a case has at most %d variables", LW_MAX_VARIABLES - 1);
     return 0;
   }
   variable.line = variable.line ? variable.line : parser->cursor.line;

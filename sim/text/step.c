@@ -149,7 +149,7 @@ enum lw_scalar lw_implied_scalar(const struct lw_case *c, const struct lw_step *
   return lw_ops[step->op].types == LW_MASKS ? LW_MASK : LW_SCALARS;
 }
 
-/* The first of bool, u32, i32, u64, i64 and f32 that can hold a literal. */
+/* The first of u32, i32, u64, i64, bool and f32 that can hold a literal. */
 static enum lw_scalar natural_scalar(const char *text) {
   static const enum lw_scalar integers[] = {LW_U32, LW_I32, LW_U64, LW_I64};
   struct lw_error ignored;
@@ -212,7 +212,7 @@ static bool parse_spelling(struct lw_cursor *cursor, enum lw_spelling *spelling)
   for (*spelling = 0; *spelling < LW_SPELLINGS; ++*spelling)
     if (lw_accept(cursor, lw_spelling_name(*spelling)))
       return true;
-  return lw_expected(cursor, "usual, non_uniform, vendor, composed or explicit");
+  return lw_expected(cursor, "a spelling, such as usual, non_uniform or vendor");
 }
 
 enum clause { GUARD, FALLBACK, SEGMENT, ALIGNMENT, AXIS, SPELLING, CLAUSES };
