@@ -4,14 +4,14 @@
 #include "fuzz/generate.h"
 #include "sim/text.h"
 #include "sim/tile.h"
+#include "tests/support/cases.h"
 #include "tests/support/test.h"
 
 enum { KERNELS = 160 };
 
 static struct lw_case *lowered(const char *text) {
   struct lw_error error;
-  struct lw_case *written = lw_parse_case(text, strlen(text), &error);
-  ck_assert_msg(written, "%s", error.text);
+  struct lw_case *written = case_of(text);
   struct lw_case *c = lw_lower(written, &error);
   lw_case_free(written);
   return c;
@@ -51,11 +51,9 @@ static const struct {
 };
 
 START_TEST(spells_each_step) {
-  char *text = lw_format("lanewise 1\n%s\n", spellings[_i].text);
-  char *source = source_of(text);
+  char *source = source_of(spellings[_i].text);
   assert_contains(source, spellings[_i].line);
   free(source);
-  free(text);
 }
 END_TEST
 
@@ -83,7 +81,7 @@ START_TEST(draws_the_same_varied_kernels_with_or_without_a_gpu) {
     lw_generate(there, number, &other);
     ck_assert_msg(lw_is_defined_on(&device, own.c, &problem), "%s", problem.text);
     char *text = lw_case_text(other.c);
-    char *source = lw_emit_case(&device, own.c), *again = source_of(text);
+    char *source = lw_emit_case(&device, own.c), *again = source_of(strchr(text, '\n') + 1);
     for (size_t i = 0; i < LW_COUNT(wanted); i++)
       seen[i] += strstr(source, wanted[i]) != NULL;
     ck_assert_msg(strcmp(source, again) == 0, "kernel %u differs", number);

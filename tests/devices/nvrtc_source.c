@@ -1,6 +1,6 @@
 /* What the NVRTC stack prints: its member masks, and each spelling within its preconditions. */
 #include "devices/nvrtc/nvrtc.h"
-#include "sim/text.h"
+#include "tests/support/cases.h"
 #include "tests/support/test.h"
 
 enum { ALL = LW_CUDA_SM_80 | LW_NVRTC_COOPERATIVE | LW_NVRTC_CUB };
@@ -12,10 +12,9 @@ static const char *emit(uint64_t features, const char *shape, const char *body) 
   device.stack = LW_STACK_NVRTC;
   struct lw_error error;
   char *text =
-      lw_format("lanewise 1\ngroup %s\nin x : u32 = 1\nin p : bool = 1\nuniform u : bool = 1\n%s",
-                shape, body);
-  struct lw_case *c = lw_parse_case(text, strlen(text), &error);
-  ck_assert_msg(c && lw_device_accepts(&device, c, &error), "line %u: %s", error.line, error.text);
+      lw_format("group %s\nin x : u32 = 1\nin p : bool = 1\nuniform u : bool = 1\n%s", shape, body);
+  struct lw_case *c = case_of(text);
+  ck_assert_msg(lw_device_accepts(&device, c, &error), "line %u: %s", error.line, error.text);
   free(source);
   source = lw_emit_case(&device, c);
   lw_case_free(c);

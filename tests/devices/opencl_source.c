@@ -1,6 +1,6 @@
 /* What the OpenCL emitter prints and offers for a given set of features. No driver is needed. */
 #include "devices/opencl/opencl.h"
-#include "sim/text.h"
+#include "tests/support/cases.h"
 #include "tests/support/test.h"
 
 enum {
@@ -20,9 +20,8 @@ static const char *emit(uint64_t features, const char *body) {
                              .scalars = LW_PLAIN | LW_MASKS,
                              .features = features};
   struct lw_error error;
-  char *text = lw_format("lanewise 1\n%s%s", strncmp(body, "group ", 6) ? "group 8\n" : "", body);
-  struct lw_case *c = lw_parse_case(text, strlen(text), &error);
-  ck_assert_msg(c, "line %u: %s", error.line, error.text);
+  char *text = lw_format("%s%s", strncmp(body, "group ", 6) ? "group 8\n" : "", body);
+  struct lw_case *c = case_of(text);
   free(source);
   source = lw_device_accepts(&device, c, &error) ? lw_emit_case(&device, c)
                                                  : lw_format("%s", error.text);

@@ -1,6 +1,6 @@
 /* The choices in emitted PTX on which its validity rests. These need no GPU and no assembler. */
 #include "devices/cuda/cuda.h"
-#include "sim/text.h"
+#include "tests/support/cases.h"
 #include "tests/support/test.h"
 
 enum { NEWEST = LW_CUDA_SM_80 | LW_CUDA_SM_90 };
@@ -51,12 +51,10 @@ static const struct {
 };
 
 START_TEST(an_example_is_written_so) {
-  char *text = lw_format("lanewise 1\ngroup %u\nin x : u32 = 1 ...\nin some : bool = true ...\n"
+  char *text = lw_format("group %u\nin x : u32 = 1 ...\nin some : bool = true ...\n"
                          "uniform same : bool = true\nshared cells : u32[256]\n%s\n",
                          examples[_i].lanes, examples[_i].steps);
-  struct lw_error error;
-  struct lw_case *c = lw_parse_case(text, strlen(text), &error);
-  ck_assert_msg(c, "line %u: %s", error.line, error.text);
+  struct lw_case *c = case_of(text);
   struct lw_device device = lw_cuda_device(examples[_i].features);
   char *source = lw_emit_case(&device, c);
   assert_contains(source, examples[_i].present);

@@ -1,9 +1,9 @@
 /* The simulator and the judge agree with the plain model on random cases.
  * LANEWISE_TEST_SEED picks other cases than the usual ones. */
 #include "fuzz/generate.h"
-#include "sim/text.h"
 #include "tests/model/agree.h"
 #include "tests/model/draw.h"
+#include "tests/support/cases.h"
 #include "tests/support/mock_devices.h"
 #include "tests/support/test.h"
 
@@ -111,9 +111,9 @@ START_TEST(generated_programs) {
     struct lw_mapping mapping;
     uint64_t number = i * (LW_BATCH + 1);
     lw_generate(generator, number, &generated);
-    unsigned width = generated.c->width ? generated.c->width
-                     : device.width     ? device.width
-                                        : 8U << i % 3;
+    unsigned width = lw_known_width(&device, generated.c);
+    if (!width)
+      width = 8U << i % 3;
     lw_linear_mapping(&mapping, lw_lanes(generated.c), width);
     assert_agreement(&(struct subject){generated.c, dialect, &mapping, lw_draw_inputs, &generated,
                                        mapping.lanes <= 32 ? MANY_TRIALS : 2, number,
@@ -159,15 +159,13 @@ START_TEST(rivals_have_just_their_orders) {
       "v = atomic.dec cell[0], x",    "v = atomic.xchg cell[0], x",
       "v = atomic.cas cell[0], x, y", "scatter cell[0], x\nv = copy x"};
   uint64_t random = first_state(500 + _i);
-  struct lw_error error;
   struct lw_mapping mapping;
   size_t most = 0;
-  char *text = lw_format("lanewise 1\ngroup 3\nshared cell : u8[1] = 1\n"
+  char *text = lw_format("group 3\nshared cell : u8[1] = 1\n"
                          "in x : u8 = 0 1 2\nin y : u8 = 0 1 2\n"
                          "%s\nobserve v\nbarrier\nobserve cell\n",
                          steps[_i]);
-  struct lw_case *c = lw_parse_case(text, strlen(text), &error);
-  ck_assert_msg(c, "%s", error.text);
+  struct lw_case *c = case_of(text);
   lw_linear_mapping(&mapping, 3, 2);
   for (int i = 0; i < 24; i++) {
     const struct lw_dialect *dialect = &lw_dialects[i % LW_DIALECTS];

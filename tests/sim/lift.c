@@ -2,6 +2,7 @@
 #include "sim/instrument.h"
 #include "sim/text.h"
 #include "sim/tile.h"
+#include "tests/support/cases.h"
 #include "tests/support/test.h"
 
 static const char arrays[] = "shared tile : i32[4, 8] = 0\n"
@@ -24,24 +25,17 @@ static const char *const steps[] = {
 
 static const unsigned groups[] = {1, 3, 16, 40};
 
-static struct lw_case *parsed(const char *text) {
-  struct lw_error error;
-  struct lw_case *c = lw_parse_case(text, strlen(text), &error);
-  ck_assert_msg(c, "%s", error.text);
-  return c;
-}
-
 /* By way of text, as the database has it. */
 static struct lw_case *lowered(const char *step, unsigned lanes) {
   struct lw_error error;
-  char *text = lw_format("lanewise 1\ngroup %u\n%s%s\nobserve tile\n", lanes, arrays, step);
-  struct lw_case *written = parsed(text);
+  char *text = lw_format("group %u\n%s%s\nobserve tile\n", lanes, arrays, step);
+  struct lw_case *written = case_of(text);
   struct lw_case *c = lw_lower(written, &error);
   free(text);
   text = lw_case_text(c);
   lw_case_free(written);
   lw_case_free(c);
-  c = parsed(text);
+  c = case_of(strchr(text, '\n') + 1);
   free(text);
   return c;
 }

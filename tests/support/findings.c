@@ -4,7 +4,7 @@
 #include "fuzz/finding.h"
 #include "fuzz/fleet.h"
 #include "reports/campaigns.h"
-#include "sim/text.h"
+#include "tests/support/cases.h"
 
 enum { TRIALS = 8 };
 
@@ -49,10 +49,8 @@ static long store_findings(struct lw_worker *worker, const struct lw_case *c) {
 }
 
 long store_failure(const char *text) {
-  char *whole = lw_format("lanewise 1\n%s", text);
   struct lw_error error;
-  struct lw_case *c = lw_parse_case(whole, strlen(whole), &error);
-  ck_assert_msg(c, "line %u: %s", error.line, error.text);
+  struct lw_case *c = case_of(text);
   struct lw_fleet *fleet = lw_alloc(1, sizeof *fleet);
   fleet->program = LW_BUILD_DIR "/lanewise";
   ck_assert_msg(lw_fleet_choose(fleet, "opencl", &error), "%s", error.text);
@@ -62,7 +60,6 @@ long store_failure(const char *text) {
   lw_worker_free(worker);
   free(fleet);
   lw_case_free(c);
-  free(whole);
   return id;
 }
 
