@@ -1,7 +1,7 @@
 /* The devices of this machine, and the choice among them. */
 #include "fuzz/fleet.h"
 
-#include "fuzz/worker.h"
+#include "fuzz/attempt.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -116,6 +116,16 @@ bool lw_fleet_choose_default(struct lw_fleet *fleet, struct lw_error *error) {
     add_all(fleet, gpu, false);
   }
   return fleet->count || lw_fail(error, 0, "there is no device; 'lanewise devices' says why");
+}
+
+void lw_compile_health_kernel(const struct lw_device *device,
+                              const struct lw_worker_settings *settings) {
+  if (!device->compile_only)
+    return;
+  struct lw_worker *worker = lw_worker_new(device, settings);
+  struct lw_error ignored; /* the kernels that follow meet the same trouble, and report it */
+  lw_device_is_healthy(worker, &ignored);
+  lw_worker_free(worker);
 }
 
 struct lw_word lw_device_selector(const struct lw_device *device) {

@@ -2,7 +2,7 @@
 #ifndef LW_FLEET_H
 #define LW_FLEET_H
 
-#include "devices/stack.h"
+#include "fuzz/worker.h"
 
 /* What one stack's probe found. */
 struct lw_survey {
@@ -33,6 +33,11 @@ bool lw_fleet_choose(struct lw_fleet *fleet, const char *name, struct lw_error *
 
 /* Chooses each GPU once, through its native stack if that works; or, with no GPU, every device. */
 bool lw_fleet_choose_default(struct lw_fleet *fleet, struct lw_error *error);
+
+/* Kernels that are compiled for another machine must include the one that checks its health.
+ * Does nothing for a device that runs kernels. */
+void lw_compile_health_kernel(const struct lw_device *device,
+                              const struct lw_worker_settings *settings);
 
 /* The device's STACK:INDEX. */
 struct lw_word lw_device_selector(const struct lw_device *device);

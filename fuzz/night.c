@@ -67,6 +67,9 @@ bool lw_night_begin(struct lw_night *night, struct lw_store *store,
     if (!lw_campaign_begin(campaign, settings->path, settings->started) ||
         (campaign->closed && !lw_campaign_end(campaign)))
       return fail_with_store(night, store);
+    struct lw_worker_settings worker = settings->worker;
+    worker.build_options = campaign->plan.build_options;
+    lw_compile_health_kernel(campaign->device, &worker);
   }
   return listed;
 }
