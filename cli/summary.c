@@ -187,8 +187,7 @@ static void print_tested(const struct lw_campaign *campaign, const struct lw_tot
            totals->attempts - totals->kernels);
   if (totals->undefined)
     printf("  undefined       %" PRIu64
-           " kernels proved nothing; that is lanewise's fault, not the "
-           "driver's\n",
+           " of the kernels proved nothing; that is lanewise's fault, not the driver's\n",
            totals->undefined);
 }
 
