@@ -182,7 +182,7 @@ suites = \
 	tests/devices/opencl_source tests/devices/openmp tests/devices/ptx tests/devices/ptx_text \
 	tests/devices/sycl tests/devices/vulkan_driver tests/devices/vulkan_source \
 	tests/fuzz/attempt tests/fuzz/defined tests/fuzz/generate tests/fuzz/plan \
-	tests/fuzz/sight tests/fuzz/steer \
+	tests/fuzz/process tests/fuzz/sight tests/fuzz/steer \
 	tests/manual/pages \
 	tests/model/properties \
 	tests/oracle/judge tests/oracle/library tests/oracle/observation \
