@@ -8,8 +8,8 @@
 
 unsigned lw_likely_width(const struct lw_device *device, const struct lw_case *c,
                          const struct lw_specimen *like) {
-  if (c->width || device->width)
-    return c->width ? c->width : device->width;
+  if (lw_known_width(device, c))
+    return lw_known_width(device, c);
   unsigned seen = like->c->width ? 0 : like->symptom.mapping.width;
   if (device->any_width && (!seen || seen == like->c->shape[0]))
     return c->shape[0]; /* with no widths of its own, a device makes each row a subgroup */
@@ -55,7 +55,7 @@ bool lw_is_defined(const struct lw_device *device, const struct lw_case *c,
   unsigned likely = lw_likely_width(device, c, like);
   if (seen->width == likely && memcmp(c->shape, like->c->shape, sizeof c->shape) == 0)
     return defined_under(c, dialect, seen);
-  bool free_to_choose = !c->width && !device->width && !device->any_width && lw_case_is_mapped(c);
+  bool free_to_choose = !lw_known_width(device, c) && !device->any_width && lw_case_is_mapped(c);
   bool unseen = like->symptom.kind == LW_KIND_CRASH || like->symptom.kind == LW_KIND_HANG;
   for (unsigned width = 1; free_to_choose && unseen && width <= LW_MAX_WIDTH; width *= 2)
     if ((device->required_widths & width) && width != likely && !defined_at(c, dialect, width))
