@@ -2,6 +2,7 @@
 #include "cli/case_set.h"
 #include "cli/choose.h"
 #include "cli/database.h"
+#include "cli/json.h"
 #include "cli/side_by_side.h"
 #include "reports/mismatch.h"
 #include "sim/instrument.h"
@@ -27,15 +28,6 @@ static error_t parse(int key, char *text, struct argp_state *state) {
   return 0;
 }
 
-static void put(struct json_object *object, const char *key, const char *text) {
-  json_object_object_add(object, key, lw_json_text(text));
-}
-
-static void put_freed(struct json_object *object, const char *key, char *text) {
-  put(object, key, text);
-  free(text);
-}
-
 static const char *text_of(struct json_object *object, const char *key) {
   return json_object_get_string(json_object_object_get(object, key));
 }
@@ -48,8 +40,8 @@ static void put_step(struct json_object *facts, const struct lw_case *c, size_t 
   FILE *to = lw_open_text(&text, &size);
   lw_print_step(to, c, &c->steps[index]);
   fclose(to);
-  put_freed(facts, "step", text);
-  json_object_object_add(facts, "line", json_object_new_int64(c->steps[index].line));
+  lw_put_freed(facts, "step", text);
+  lw_put_number(facts, "line", c->steps[index].line);
 }
 
 static void put_problem(struct json_object *facts, const struct lw_case *c,
@@ -62,38 +54,38 @@ static void put_problem(struct json_object *facts, const struct lw_case *c,
   fputc(')', to);
   fclose(to);
   put_step(facts, c, problem->step);
-  put_freed(facts, "reason", text);
+  lw_put_freed(facts, "reason", text);
 }
 
 static void put_rule(struct json_object *facts, struct lw_rule rule) {
-  put(facts, "rule", rule.text);
-  put(facts, "source", rule.source);
+  lw_put_text(facts, "rule", rule.text);
+  lw_put_text(facts, "source", rule.source);
 }
 
 static void put_difference(struct json_object *facts, const struct lw_case *c,
                            const struct lw_dialect *dialect,
                            const struct lw_difference *difference) {
   put_step(facts, c, difference->blamed);
-  put(facts, "reason", difference->reason);
+  lw_put_text(facts, "reason", difference->reason);
   bool is_step = difference->blamed < c->step_count;
   put_rule(facts, lw_rule_for(dialect, difference->op,
                               is_step ? c->steps[difference->blamed].scope : LW_SCOPE_NONE));
   if (difference->assumes_convergence)
-    put(facts, "assumption", lw_convergence_rule(dialect).text);
+    lw_put_text(facts, "assumption", lw_convergence_rule(dialect).text);
 
   const struct lw_snapshot *expected = &difference->expected;
   if (expected->variable)
-    put(facts, "variable", c->variables[expected->variable].name);
+    lw_put_text(facts, "variable", c->variables[expected->variable].name);
   struct json_object *places = json_object_new_array();
   for (size_t i = 0; i < expected->count; i++) {
     if (!difference->wrong[i])
       continue;
     struct json_object *place = json_object_new_object();
-    json_object_object_add(place, "index", json_object_new_uint64(i));
+    lw_put_number(place, "index", i);
     bool absent = expected->state[i] == LW_ABSENT;
-    put_freed(place, "expected",
-              absent ? lw_format("nothing") : lw_lane_bits_text(expected, expected->bits, i));
-    put_freed(place, "observed", lw_lane_bits_text(expected, difference->observed, i));
+    lw_put_freed(place, "expected",
+                 absent ? lw_format("nothing") : lw_lane_bits_text(expected, expected->bits, i));
+    lw_put_freed(place, "observed", lw_lane_bits_text(expected, difference->observed, i));
     json_object_array_add(places, place);
   }
   json_object_object_add(facts, expected->of_cells ? "cells" : "lanes", places);
@@ -107,21 +99,21 @@ static int put_outcome(struct json_object *facts, const struct lw_attempt *attem
                                       [LW_OUTCOME_CRASHED] = "crash",
                                       [LW_OUTCOME_HUNG] = "hang"};
   if (attempt->outcome != LW_OUTCOME_JUDGED) {
-    put(facts, "verdict", names[attempt->outcome]);
-    put(facts, "reason", attempt->log);
+    lw_put_text(facts, "verdict", names[attempt->outcome]);
+    lw_put_text(facts, "reason", attempt->log);
     return attempt->outcome == LW_OUTCOME_SKIPPED ? LW_EXIT_ENVIRONMENT : LW_EXIT_WRONG;
   }
   const struct lw_verdict *verdict = &attempt->verdict;
   bool uneven = *verdict->uneven.text && verdict->ruling != LW_UNDEFINED;
   enum lw_ruling ruling = uneven ? LW_ILLEGAL : verdict->ruling;
-  put(facts, "verdict", lw_ruling_name(ruling));
-  json_object_object_add(facts, "trials", json_object_new_uint64(attempt->trials));
-  json_object_object_add(facts, "failing_trials", json_object_new_uint64(verdict->failing_trials));
-  json_object_object_add(facts, "bounded", json_object_new_boolean(verdict->bounded));
+  lw_put_text(facts, "verdict", lw_ruling_name(ruling));
+  lw_put_number(facts, "trials", attempt->trials);
+  lw_put_number(facts, "failing_trials", verdict->failing_trials);
+  lw_put_bool(facts, "bounded", verdict->bounded);
   if (verdict->width_known)
-    json_object_object_add(facts, "width", json_object_new_int64(verdict->mapping.width));
+    lw_put_number(facts, "width", verdict->mapping.width);
   if (uneven) {
-    put(facts, "mapping", verdict->uneven.text);
+    lw_put_text(facts, "mapping", verdict->uneven.text);
     put_rule(facts, lw_rule_for(dialect, LW_OP_SUBGROUP_ID, LW_SCOPE_NONE));
   }
   if (verdict->ruling == LW_UNDEFINED)
@@ -145,7 +137,7 @@ static void print_places(const char *noun, struct json_object *places) {
 }
 
 static void print_facts(const char *path, struct json_object *facts) {
-  static const char *const keys[] = {"reason", "mapping",    "rule",
+  static const char *const keys[] = {"reason", "note",       "mapping", "rule",
                                      "source", "assumption", "variable"};
   printf("%s (", text_of(facts, "device"));
   lw_print_plain(stdout, text_of(facts, "name"), false);
@@ -168,13 +160,34 @@ static void print_facts(const char *path, struct json_object *facts) {
   print_places("cell", json_object_object_get(facts, "cells"));
 }
 
+static bool is_judged(const struct lw_attempt *attempt, enum lw_ruling ruling) {
+  return attempt->outcome == LW_OUTCOME_JUDGED && attempt->verdict.ruling == ruling;
+}
+
+/* An added observation can hide a fault that needs a value to be unused. So a case that passes with
+ * them runs as written too, and that attempt takes the place of the first if it fails. The judge
+ * then takes the lanes that had a choice as unspecified, so `undefined` says nothing. */
+static bool try_as_written(struct lw_worker *worker, const struct lw_case *written,
+                           struct lw_attempt *attempt, struct lw_error *error) {
+  if (!is_judged(attempt, LW_LEGAL) || attempt->c->step_count == written->step_count)
+    return true;
+  struct lw_attempt bare = {.c = written, .trials = attempt->trials};
+  bool finished = lw_attempt_all(worker, &bare, 1, error);
+  bool fails = is_judged(&bare, LW_ILLEGAL) || bare.outcome >= LW_OUTCOME_REFUSED;
+  lw_attempt_free(fails ? attempt : &bare);
+  if (fails)
+    *attempt = bare;
+  return finished;
+}
+
 /* A case that breaks the dialect's rules could harm the device, so it is simulated first. */
 static int run_case(const struct options *options, const struct lw_device *device,
-                    const struct lw_case *c, struct json_object *facts) {
+                    const struct lw_case *written, const struct lw_case *c,
+                    struct json_object *facts) {
   const struct lw_dialect *dialect = lw_dialect_of(device);
   struct lw_problem problem;
   if (!lw_is_defined_on(device, c, &problem)) {
-    put(facts, "verdict", lw_ruling_name(LW_UNDEFINED));
+    lw_put_text(facts, "verdict", lw_ruling_name(LW_UNDEFINED));
     put_problem(facts, c, &problem);
     return LW_EXIT_USAGE;
   }
@@ -182,13 +195,16 @@ static int run_case(const struct options *options, const struct lw_device *devic
   struct lw_attempt attempt = {.c = c, .trials = options->trials};
   struct lw_error error;
   int status = LW_EXIT_ENVIRONMENT;
-  if (lw_attempt_all(worker, &attempt, 1, &error)) {
+  if (lw_attempt_all(worker, &attempt, 1, &error) &&
+      try_as_written(worker, written, &attempt, &error)) {
     status = put_outcome(facts, &attempt, dialect);
+    if (attempt.c != c)
+      lw_put_text(facts, "note", "it fails only as written, and passes with each choice observed");
     if (options->sides)
       lw_add_side(options->sides, device, &attempt);
   } else {
-    put(facts, "verdict", "failed");
-    put(facts, "reason", error.text);
+    lw_put_text(facts, "verdict", "failed");
+    lw_put_text(facts, "reason", error.text);
   }
   lw_attempt_free(&attempt);
   lw_worker_free(worker);
@@ -200,14 +216,14 @@ static int run_on(const struct options *options, const struct lw_device *device,
                   const struct lw_case *written, struct json_object *facts) {
   struct lw_error error;
   struct lw_case *c = lw_observe_choices(written, lw_dialect_of(device), &error);
-  put(facts, "device", lw_device_selector(device).text);
-  put(facts, "name", device->name);
+  lw_put_text(facts, "device", lw_device_selector(device).text);
+  lw_put_text(facts, "name", device->name);
   if (!c) {
-    put(facts, "verdict", "unsupported");
-    put(facts, "reason", error.text);
+    lw_put_text(facts, "verdict", "unsupported");
+    lw_put_text(facts, "reason", error.text);
     return LW_EXIT_ENVIRONMENT;
   }
-  int status = run_case(options, device, c, facts);
+  int status = run_case(options, device, written, c, facts);
   lw_case_free(c);
   return status;
 }
@@ -248,7 +264,7 @@ static int run_set(const struct options *options, const struct lw_case_set *set)
   bool broken = false;
   for (size_t i = 0; i < set->count * fleet->count; i++) {
     struct json_object *facts = json_object_new_object();
-    put(facts, "case", set->paths[i / fleet->count]);
+    lw_put_text(facts, "case", set->paths[i / fleet->count]);
     counts[run_on(options, fleet->chosen[i % fleet->count], set->cases[i / fleet->count], facts)]++;
     broken |= strcmp(text_of(facts, "verdict"), "failed") == 0;
     if (options->json) {
@@ -290,6 +306,8 @@ int lw_command_run(int argc, char **argv) {
   int status = lw_read_cases(options.input.path, &set) ? lw_choose_devices(choice) : LW_EXIT_USAGE;
   if (!status)
     status = lw_check_build_options(choice);
+  for (size_t i = 0; !status && i < choice->fleet->count; i++)
+    lw_compile_health_kernel(choice->fleet->chosen[i], &choice->settings);
   if (!status)
     status = set.is_folder ? run_set(&options, &set) : run_file(&options, *set.cases);
   lw_case_set_free(&set);

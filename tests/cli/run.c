@@ -78,6 +78,24 @@ START_TEST(a_folder_is_a_regression_set) {
 }
 END_TEST
 
+/* The fault goes by the size of the output, which an added observation makes larger. */
+START_TEST(a_fault_that_observing_would_hide_is_shown) {
+  write_file("least.lw", "lanewise 1\ngroup 4\nin x : f32 = 1 2 3 4\n"
+                         "least = reduce.min x\ny = u32(least)\nobserve y\n");
+  use_faulty_driver(INTEL_CPU, "refuse=reduce_min+64;");
+  const struct ran *ran = shell("lanewise run least.lw --device opencl");
+  assert_status(ran, 1);
+  assert_contains(ran->out, "fails only as written");
+}
+END_TEST
+
+START_TEST(a_case_that_needs_its_choices_observed_passes) {
+  write_file("slots.lw", "lanewise 1\ngroup 4\nshared next : u32[1] = 0\nshared tile : u32[4] = 7\n"
+                         "at = atomic.add next[0], 1\ny = gather tile[at]\nobserve y\n");
+  assert_status(shell("lanewise run slots.lw --device opencl"), 0);
+}
+END_TEST
+
 START_TEST(an_undefined_case_never_reaches_the_device) {
   write_file("wild.lw", "lanewise 1\ngroup 4\nshared tile : u32[2] = 0\n"
                         "scatter tile[local_id], 1\nbarrier\nobserve tile\n");
@@ -116,6 +134,8 @@ Suite *test_suite(void) {
   tcase_add_test(tests, run_shows_a_wrong_result_with_its_line_lanes_and_rule);
   tcase_add_test(tests, run_shows_several_devices_side_by_side);
   tcase_add_test(tests, a_folder_is_a_regression_set);
+  tcase_add_test(tests, a_fault_that_observing_would_hide_is_shown);
+  tcase_add_test(tests, a_case_that_needs_its_choices_observed_passes);
   tcase_add_test(tests, an_undefined_case_never_reaches_the_device);
   tcase_add_test(tests, run_tells_a_crash_from_a_missing_device_and_a_bad_option);
   return suite;
