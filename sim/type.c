@@ -1,7 +1,7 @@
 /* The names of types. */
 #include "sim/type.h"
 
-#include <strings.h>
+#include <string.h>
 
 const char *lw_scalar_name(enum lw_scalar scalar) {
   static const char *const names[] = {"bool", "i8",  "i16", "i32", "i64", "u8",  "u16",
@@ -20,11 +20,13 @@ struct lw_word lw_type_name(struct lw_type type) {
 
 bool lw_find_type(const char *name, struct lw_type *type) {
   static const unsigned lengths[] = {1, 2, 3, 4, 8, 16};
-  for (size_t i = 0; i < LW_COUNT(lengths); i++) {
-    for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++) {
+  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++) {
+    size_t stem = strlen(lw_scalar_name(scalar));
+    if (strncasecmp(name, lw_scalar_name(scalar), stem) != 0)
+      continue;
+    for (size_t i = 0; i < (lw_is(scalar, LW_NUMBERS) ? LW_COUNT(lengths) : 1); i++) {
       struct lw_type candidate = {scalar, lengths[i]};
-      bool exists = candidate.length == 1 || lw_is(scalar, LW_NUMBERS);
-      if (exists && strcasecmp(name, lw_type_name(candidate).text) == 0) {
+      if (i ? strcasecmp(name, lw_type_name(candidate).text) == 0 : !name[stem]) {
         *type = candidate;
         return true;
       }
