@@ -101,16 +101,13 @@ int lw_choose_devices(struct lw_choice *choice) {
 
 int lw_check_build_options(const struct lw_choice *choice) {
   const char *options = choice->settings.build_options;
-  for (size_t i = 0; i < choice->fleet->count; i++) {
+  for (size_t i = 0; options && i < choice->fleet->count; i++) {
     const struct lw_device *device = choice->fleet->chosen[i];
-    /* Kernels that are compiled for another machine must include the one that checks its health. */
-    if (!options && !device->compile_only)
-      continue;
     struct lw_worker *worker = lw_worker_new(device, &choice->settings);
     struct lw_error error, without;
     bool taken = lw_device_is_healthy(worker, &error);
     lw_worker_set_build_options(worker, NULL);
-    bool to_blame = options && !taken && lw_device_is_healthy(worker, &without);
+    bool to_blame = !taken && lw_device_is_healthy(worker, &without);
     lw_worker_free(worker);
     if (to_blame)
       return lw_complain(LW_EXIT_USAGE, "%s does not take --build-option '%s': %s",
