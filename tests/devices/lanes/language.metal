@@ -93,6 +93,7 @@ features(device const T *in [[buffer(0)]], device uint *out [[buffer(1)]],
   EXPECT(sizeof low == 4 && sizeof packed == 12 && sizeof 1ULL == 8 && (vec<int, 2>(7).y == 7));
   EXPECT(as_type<ushort>(1.0h + narrow.x) == 0x4000 && half(2049.0f + i % 1) == 2048);
   EXPECT(popcount(char(-1)) == 8 && clz(ushort(1)) == 15 && ctz(0u) == 32 && abs(-3) == 3);
+  EXPECT(rotate(ushort(0x8001), ushort(17)) == 3);
   EXPECT(fast::sqrt(wide).w == 2 && precise::exp2(3) == 8 && clamp(x, 2, 2) == 2 && !isnan(1.0f));
   EXPECT(numeric_limits<short>::min() == -32768 && numeric_limits<half>::max() == 65504);
   EXPECT(float(bfloat(1.5f)) == 1.5f && extract_bits(0xabcdu, 4, 8) == 0xbc && table[2] == 4);
