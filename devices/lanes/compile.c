@@ -147,8 +147,7 @@ static bool build(const struct compilation *compilation, char *text) {
 
 static bool prepare(struct compilation *compilation) {
   struct lw_error *error = &compilation->refusal->error;
-  const char *parent =
-      compilation->source->scratch ? compilation->source->scratch : getenv("TMPDIR");
+  const char *parent = getenv("TMPDIR");
   parent = parent && *parent ? parent : P_tmpdir;
   char *absolute = realpath(parent, NULL); /* so that clang's messages spell it as we do */
   compilation->folder = lw_format("%s/lanewise-clang-XXXXXX", absolute ? absolute : parent);

@@ -27,7 +27,6 @@ struct lw_lanes_source {
   /* The kernels wanted, then NULL: "scan", "ns::scan<float, 4>", or a Metal host_name.
    * Only what they use is compiled. */
   const char *const *entries;
-  const char *scratch; /* the folder for passing files; NULL for $TMPDIR */
 };
 
 struct lw_lanes_refusal {
@@ -50,11 +49,11 @@ struct lw_lanes_parameter {
   bool read_only;
   struct lw_type type; /* of the value, or of what is pointed to; length 0 for a struct or void */
   size_t size;         /* the bytes of one such; 0 if unknown */
-  int binding;         /* Metal's [[buffer(n)]] or [[threadgroup(n)]]; else -1 */
 };
 
 struct lw_signature {
-  /* In the source's order. Metal's attributed ids are not among them: the runtime fills those. */
+  /* In the source's order, whatever their [[buffer(n)]]. Metal's attributed ids are not among them:
+   * the runtime fills those. */
   struct lw_lanes_parameter parameters[LW_LANES_MAX_PARAMETERS];
   unsigned parameter_count;
 

@@ -12,15 +12,15 @@ static struct lw_lanes_refusal refusal;
 static struct lw_program *compile(const char *path, const char *text, const char *entry,
                                   const char *option) {
   ck_assert(mkdir("scratch", S_IRWXU) == 0);
-  struct lw_lanes_source source = {
-      lw_lanes_dialect_of(path),     path,     text, (const char *[]){option, NULL},
-      (const char *[]){entry, NULL}, "scratch"};
+  setenv("TMPDIR", "scratch", true);
+  struct lw_lanes_source source = {lw_lanes_dialect_of(path), path, text,
+                                   (const char *[]){option, NULL}, (const char *[]){entry, NULL}};
   struct lw_program *program = lw_lanes_compile(&source, &refusal);
   ck_assert_msg(rmdir("scratch") == 0, "files are left behind");
   return program;
 }
 
-/* Such as "in:const buffer u32@0, n:value u32". */
+/* Such as "in:const buffer u32, n:value u32". */
 static void assert_signature(const struct lw_signature *signature, const char *expected) {
   static const char *const kinds[] = {"buffer", "reference", "value", "shared"};
   char *text;
@@ -30,8 +30,6 @@ static void assert_signature(const struct lw_signature *signature, const char *e
     const struct lw_lanes_parameter *each = &signature->parameters[i];
     fprintf(to, "%s%s:%s%s %s", i ? ", " : "", each->name, each->read_only ? "const " : "",
             kinds[each->kind], each->type.length ? lw_type_name(each->type).text : "other");
-    if (each->binding >= 0)
-      fprintf(to, "@%d", each->binding);
   }
   fprintf(to, "; %u %u %u", signature->max_lanes, signature->shape[0], signature->width);
   fclose(to);
@@ -45,8 +43,7 @@ static const struct {
   const char *signature;
 } languages[] = {
     {LW_SOURCE_DIR "/tests/devices/lanes/language.metal", "features_u32",
-     "in:const buffer u32@0, out:buffer u32@1, n:const reference u32@2, scratch:shared u32@0; 256 "
-     "0 0"},
+     "in:const buffer u32, out:buffer u32, n:const reference u32, scratch:shared u32; 256 0 0"},
     {LW_SOURCE_DIR "/tests/devices/lanes/language.cu", "library::features<unsigned, 4>",
      "in:const buffer u32, out:buffer u32, n:value u32; 256 0 0"},
     {LW_SOURCE_DIR "/tests/devices/lanes/language.cl", "features",

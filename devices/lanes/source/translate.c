@@ -155,11 +155,8 @@ static bool find_kernel(const struct translation *translation, const char *entry
 
 static bool read_attribute(const struct translation *translation, const struct lw_token *word,
                            struct lw_passing *passing) {
-  if (lw_token_is(word, "buffer threadgroup")) {
-    if (isdigit((unsigned char)*word[2].text) && lw_token_is(word + 3, ")"))
-      passing->parameter.binding = strtol(word[2].text, NULL, 0);
+  if (lw_token_is(word, "buffer threadgroup"))
     return true;
-  }
   passing->is_id |= lw_find_metal_id(word, &passing->at);
   return passing->is_id || lw_token_is(word, "maybe_unused function_constant") ||
          lw_fail_at(translation->error, word, "a parameter with [[%.*s]] is not supported",
@@ -175,7 +172,6 @@ static bool read_parameters(const struct translation *translation, struct lw_tok
       return lw_fail_at(translation->error, at, "a kernel may have at most %d parameters",
                         LW_LANES_MAX_PARAMETERS);
     struct lw_passing *passing = &entry->passing[entry->count++];
-    passing->parameter.binding = -1;
     bool named = false;
     for (at++; at < open->partner && !lw_token_is(at, ","); at = lw_token_after(at)) {
       named |= lw_token_is(at, "=");
