@@ -167,8 +167,26 @@ static struct lw_word name_of_other(const struct lw_cause *cause) {
   return lw_step_name(&(struct lw_step){.op = cause->beside->op, .scope = cause->beside->scope});
 }
 
+/* A key calls every fault that needs no built-in one of control flow. A title does so only where
+ * the wrong lanes ran: a helper's arguments, say, can be wrong in the right ones. */
+static struct subject title_subject(const struct lw_cause *cause) {
+  bool wrong_lanes =
+      lw_is_judged(cause->symptom.kind) && lw_ops[cause->symptom.op].family == LW_FAMILY_CONTROL;
+  return cause->reach == LW_REACHES_FLOW && !wrong_lanes
+             ? called("code without collectives", 0, false)
+             : subject_of(cause);
+}
+
+/* A fault that needs no built-in needs nothing that only the built-ins of its case have. */
+static unsigned title_conditions(const struct lw_cause *cause) {
+  const unsigned of_built_ins =
+      LW_BIT(LW_IF_SEGMENT) | LW_BIT(LW_IF_SPELLING) | LW_BIT(LW_IF_CHAIN);
+  unsigned set = cause->conditions | cause->telling | when(cause->beside, LW_IF_CHAIN);
+  return lw_essential(cause->reach == LW_REACHES_FLOW ? set & ~of_built_ins : set);
+}
+
 static char *title_of(const struct lw_cause *cause) {
-  struct subject subject = subject_of(cause);
+  struct subject subject = title_subject(cause);
   char *title;
   size_t size;
   FILE *to = lw_open_text(&title, &size);
@@ -177,8 +195,7 @@ static char *title_of(const struct lw_cause *cause) {
   fprintf(to, " %s%s", verb_of(&cause->symptom, subject.plural),
           stops_compiler(&cause->symptom) ? " the compiler" : "");
   const char *before = " ";
-  unsigned needs =
-      lw_essential(cause->conditions | cause->telling | when(cause->beside, LW_IF_CHAIN));
+  unsigned needs = title_conditions(cause);
   for (enum lw_condition condition = 0; condition < LW_CONDITIONS; condition++) {
     if (!(needs & LW_BIT(condition)))
       continue;

@@ -2,6 +2,7 @@
 #include "fuzz/cause.h"
 #include "fuzz/confirm.h"
 #include "fuzz/fleet.h"
+#include "tests/support/cases.h"
 #include "tests/support/findings.h"
 
 /* A sum of `type` among other work, in a loop, at the end of a chain that nothing observes. */
@@ -208,6 +209,36 @@ START_TEST(refusals_that_differ_by_a_name_start_as_one_bug) {
 }
 END_TEST
 
+static const struct {
+  enum lw_kind kind;
+  size_t blamed;
+  const char *title;
+} plain_faults[] = {
+    {LW_KIND_WRONG, 0, "control flow is wrong on vectors, with a helper function"},
+    {LW_KIND_WRONG, 1, "code without collectives is wrong on vectors, with a helper function"},
+    {LW_KIND_CRASH, 0, "code without collectives crashes on vectors, with a helper function"},
+};
+
+/* The key is that of released databases. */
+START_TEST(a_title_blames_control_flow_only_for_the_wrong_lanes) {
+  struct lw_case *c = case_of("group 8\nin x : u32x3 = 1\n"
+                              "call noinline { y = shuffle x, 1 segment 4; observe y }\n");
+  size_t blamed = plain_faults[_i].blamed;
+  struct lw_cause cause = {c,
+                           {plain_faults[_i].kind, .blamed = blamed, .op = c->steps[blamed].op},
+                           .conditions =
+                               LW_BIT(LW_IF_SEGMENT) | LW_BIT(LW_IF_VECTOR) | LW_BIT(LW_IF_CALL),
+                           .telling = LW_BIT(LW_IF_CALL),
+                           .reach = LW_REACHES_FLOW};
+  struct lw_mismatch mismatch = {0};
+  lw_name_cause(&cause, &mismatch);
+  ck_assert_str_eq(mismatch.title, plain_faults[_i].title);
+  ck_assert_str_eq(mismatch.cause, "control flow +call");
+  lw_mismatch_free(&mismatch);
+  lw_case_free(c);
+}
+END_TEST
+
 START_TEST(a_run_alone_confirms_whichever_step_it_blames) {
   use_faulty_driver(INTEL_CPU, "sum-high-half");
   struct lw_error error;
@@ -246,5 +277,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_mismatch_that_is_gone_is_left_as_it_was);
   tcase_add_test(tests, logs_lose_what_differs_between_kernels);
   tcase_add_test(tests, refusals_that_differ_by_a_name_start_as_one_bug);
+  tcase_add_loop_test(tests, a_title_blames_control_flow_only_for_the_wrong_lanes, 0,
+                      LW_COUNT(plain_faults));
   return suite;
 }
