@@ -1,4 +1,5 @@
-/* The manual's examples for nightly jobs, each checked by its own validator. */
+/* The manual's examples for nightly jobs, each checked by its own validator, and Slurm. */
+#include "tests/support/drivers.h"
 #include "tests/support/test.h"
 
 #define ACTIONLINT "PATH=$PATH:$LANEWISE_TEST_DRIVERS/actionlint/bin actionlint"
@@ -37,6 +38,15 @@ START_TEST(the_slurm_command_passes_arguments_intact_and_refuses_bad_ones) {
 }
 END_TEST
 
+START_TEST(a_task_of_an_array_keeps_to_the_database_named) {
+  use_driver(DEBIAN_POCL);
+  assert_status(
+      shell("SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_COUNT=2 lanewise fuzz --device opencl "
+            "--seed 1 --kernels 1 --db lanewise.db && test -e lanewise.db"),
+      0);
+}
+END_TEST
+
 Suite *test_suite(void) {
   if (system("command -v systemd-analyze >/dev/null && " ACTIONLINT " -version >/dev/null 2>&1"))
     skip_unless_ci("systemd-analyze or actionlint is not installed");
@@ -45,5 +55,6 @@ Suite *test_suite(void) {
   tcase_add_test(tests, systemd_takes_the_service_and_its_timer);
   tcase_add_test(tests, actionlint_takes_the_workflow);
   tcase_add_test(tests, the_slurm_command_passes_arguments_intact_and_refuses_bad_ones);
+  tcase_add_test(tests, a_task_of_an_array_keeps_to_the_database_named);
   return suite;
 }
