@@ -5,6 +5,8 @@
 #include "tests/support/cases.h"
 #include "tests/support/findings.h"
 
+#include <limits.h>
+
 /* A sum of `type` among other work, in a loop, at the end of a chain that nothing observes. */
 static long store_sum(const char *type, unsigned lanes, const char *values) {
   char *text = lw_format("width 8\ngroup %u\ngroups 2\n"
@@ -56,9 +58,19 @@ START_TEST(two_causes_in_one_operation_stay_two) {
 END_TEST
 
 START_TEST(plainer_values_do_not_lead_to_another_fault) {
-  use_faulty_driver(INTEL_CPU, "ballot-second-word ballot-low-bit");
-  long id = store_failure("width 64\ngroup 64\nin x : u32 = 1\ny = ballot x\nobserve y\n");
-  ck_assert_str_eq(reduced_form(id)->cause, "ballot +wide");
+  use_faulty_driver(INTEL_CPU, "ballot-short-in-rows ballot-low-bit");
+  store_failure("width 8\ngroup 3 x 2\nin x : u32 = 1\ny = ballot x\nobserve y\n");
+  ck_assert_str_eq(reduced_form(1)->cause, "ballot +short"); /* 2 is its uneven mapping */
+}
+END_TEST
+
+START_TEST(a_width_above_32_stands_for_the_required_width) {
+  struct lw_case *c = case_of("width 64\ngroup 64\nin x : u32 = 1\ny = ballot x\nobserve y\n");
+  unsigned needs = lw_case_conditions(c, &lw_dialects[LW_OPENCL], 64);
+  char *key = lw_cause_key(&(struct lw_cause){c, .telling = lw_essential(needs)});
+  ck_assert_str_eq(key, "ballot +wide");
+  free(key);
+  lw_case_free(c);
 }
 END_TEST
 
@@ -142,7 +154,10 @@ static const struct {
 };
 
 START_TEST(a_variant_is_filed_under_its_cause) {
+  char folder[PATH_MAX];
   use_driver(variants[_i].driver);
+  setenv("POCL_KERNEL_CACHE", "1", true); /* a process's first compilation takes it 2 s */
+  setenv("POCL_CACHE_DIR", realpath(".", folder), true);
   ck_assert_str_eq(reduced_form(store_failure(variants[_i].text))->cause, variants[_i].cause);
 }
 END_TEST
@@ -267,6 +282,7 @@ Suite *test_suite(void) {
   Suite *suite = new_suite("reduce", 300, &tests);
   tcase_add_test(tests, two_causes_in_one_operation_stay_two);
   tcase_add_test(tests, plainer_values_do_not_lead_to_another_fault);
+  tcase_add_test(tests, a_width_above_32_stands_for_the_required_width);
   tcase_add_test(tests, one_cause_is_one_bug_on_any_type_and_driver_version);
   tcase_add_test(tests, a_run_alone_confirms_whichever_step_it_blames);
   tcase_add_test(tests, any_control_flow_becomes_one_mask);
