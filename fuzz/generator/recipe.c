@@ -1,5 +1,5 @@
 /* Draws inputs. Each run of values first draws a style, so one kernel meets many kinds of data, and
- * is then filled by one vector loop. Bits above a scalar's size are dropped by the caller. */
+ * is then filled by one vector loop. */
 #include "fuzz/generator/recipe.h"
 
 #include "fuzz/generate.h"
@@ -15,23 +15,31 @@ enum { WINDOWS = 2048 };
 /* Loops run in whole chunks, so values and noise have room for this many more. */
 enum { CHUNK = 16 };
 
-/* A run of values being drawn. They and the noise are words of 64 bits if it is wide, else of 32.
- */
+/* A run of values being drawn. */
 struct run {
   enum lw_scalar scalar;
-  bool wide;
-  struct lw_random *random;
+  unsigned bytes; /* of a value */
+  uint64_t *dice; /* for the style */
   uint64_t key;
   const void *windows[2];
   void *values;
   size_t count;
 };
 
+/* A number below `limit`, which uses up that much of the run's 64 bits. */
+LW_INLINE uint64_t roll(struct run run, uint64_t limit) {
+  uint64_t number = lw_scale(*run.dice, limit);
+  *run.dice *= limit;
+  return number;
+}
+
+#define ROLL_FOR(run, array) ((array)[roll(run, LW_COUNT(array))])
+
 // NOLINTBEGIN(bugprone-macro-parentheses): an argument is a type
-#define EACH_WORD(run, type, expression)                                                           \
-  for (size_t first = 0; first < (run).count; first += CHUNK) {                                    \
+#define EACH_WORD(run, type, count, chunk, expression)                                             \
+  for (size_t first = 0; first < (count); first += (chunk)) {                                      \
     typedef type word __attribute__((may_alias, aligned(1)));                                      \
-    _Pragma("omp simd") for (size_t k = 0; k < CHUNK; k++) {                                       \
+    _Pragma("omp simd") for (size_t k = 0; k < (chunk); k++) {                                     \
       size_t i = first + k;                                                                        \
       word noise = ((const word *)(run).windows[0])[i] + ((const word *)(run).windows[1])[i];      \
       ((word *)(run).values)[i] = (expression);                                                    \
@@ -39,113 +47,166 @@ struct run {
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* Sets value `i` to an expression in `noise`, which is a `word`. */
+/* Drops the high bytes of each word of 32 bits, in place. */
+LW_INLINE void pack(struct run run) {
+  typedef uint32_t words __attribute__((vector_size(4 * CHUNK), may_alias, aligned(1)));
+  typedef uint16_t halves __attribute__((vector_size(2 * CHUNK), may_alias, aligned(1)));
+  typedef uint8_t quarters __attribute__((vector_size(CHUNK), may_alias, aligned(1)));
+  for (size_t i = 0; run.bytes < 4 && i * CHUNK < run.count; i++) {
+    halves low = __builtin_convertvector(((words *)run.values)[i], halves);
+    if (run.bytes == 1)
+      ((quarters *)run.values)[i] = __builtin_convertvector(low, quarters);
+    else
+      ((halves *)run.values)[i] = low;
+  }
+}
+
+/* Sets value `i` to an expression in `noise`, which is a `word` of at least 32 bits. */
 #define EACH_VALUE(run, expression)                                                                \
   do {                                                                                             \
-    if ((run).wide)                                                                                \
-      EACH_WORD(run, uint64_t, expression)                                                         \
+    if ((run).bytes == 8)                                                                          \
+      EACH_WORD(run, uint64_t, (run).count, CHUNK, expression)                                     \
     else                                                                                           \
-      EACH_WORD(run, uint32_t, expression)                                                         \
+      EACH_WORD(run, uint32_t, (run).count, CHUNK, expression)                                     \
+    pack(run);                                                                                     \
   } while (false)
 
+/* Sets each eight bytes of the values, however many they hold, to such an expression. */
+#define EACH_EIGHT(run, expression)                                                                \
+  EACH_WORD(run, uint64_t, ((run).count * (run).bytes + 7) / 8, CHUNK / 2, expression)
+
 LW_INLINE uint64_t get(struct run run, size_t i) {
-  return run.wide ? lw_load_bytes((uint64_t *)run.values + i, 8)
-                  : lw_load_bytes((uint32_t *)run.values + i, 4);
+  return lw_load_bytes((char *)run.values + i * run.bytes, run.bytes);
 }
 
 LW_INLINE void set(struct run run, size_t i, uint64_t value) {
-  if (run.wide)
-    memcpy((uint64_t *)run.values + i, &value, 8);
+  char *to = (char *)run.values + i * run.bytes;
+  if (run.bytes == 4)
+    memcpy(to, &value, 4);
+  else if (run.bytes == 8)
+    memcpy(to, &value, 8);
+  else if (run.bytes == 2)
+    memcpy(to, &value, 2);
   else
-    memcpy((uint32_t *)run.values + i, &value, 4);
+    memcpy(to, &value, 1);
 }
 
-/* Like lw_scale(), in 32 bits, which suits vector units. */
+/* Like lw_scale(), in 32 bits, which suits vector units. Past 2^16 it leaves gaps. */
 LW_INLINE uint32_t vector_scale(uint32_t noise, uint32_t limit) {
-  return (uint64_t)noise * limit >> 32;
+  unsigned spare = LW_MIN(__builtin_clz(limit | 1), 16);
+  return spare ? (noise >> (32 - spare)) * limit >> spare : noise >> 1;
 }
 
-/* Random bits where `free` has ones, added to `base`. */
+/* As many copies of a value as fill eight bytes. */
+LW_INLINE uint64_t repeated(struct run run, uint64_t value) {
+  static const uint64_t ones[] = {
+      [1] = 0x0101010101010101, [2] = 0x0001000100010001, [4] = 0x0000000100000001, [8] = 1};
+  return (value & lw_all_ones(run.scalar)) * ones[run.bytes];
+}
+
+/* Random bits where `free` has ones, added to `base`. The top bits are added apart from the rest,
+ * so that no value carries into the next. */
 LW_INLINE void vary(struct run run, uint64_t free, uint64_t base) {
-  EACH_VALUE(run, (noise & (word)free) + (word)base);
-}
-
-LW_INLINE void deal(struct run run, const uint64_t *choices, size_t count) {
-  EACH_VALUE(run, vector_scale(noise, count));
-  for (size_t i = 0; i < run.count; i++)
-    set(run, i, choices[get(run, i)]);
+  uint64_t tops = repeated(run, lw_top_bit(run.scalar));
+  free = repeated(run, free);
+  base = repeated(run, base);
+  EACH_EIGHT(run, ((noise & free & ~tops) + (base & ~tops)) ^ (noise & free & tops) ^ (base & tops))
 }
 
 /* So often in a hundred, gives one lane, often the first or the last, a value unlike the rest. */
 LW_INLINE void single_out(struct run run, unsigned percent, uint64_t value) {
-  uint64_t noise = lw_draw(run.random);
-  size_t any = lw_scale(noise, run.count);
+  size_t any = roll(run, run.count);
   const size_t lanes[] = {0, run.count - 1, any, any};
-  set(run, vector_scale(noise, 100) < percent ? lanes[noise % LW_COUNT(lanes)] : run.count, value);
+  const size_t lane[] = {run.count, ROLL_FOR(run, lanes)};
+  set(run, lane[roll(run, 100) < percent], value);
 }
 
+/* By the size of a type: the bits that each style varies and what it adds, and the limits. */
+static const struct telling {
+  struct style {
+    uint64_t free;
+    uint64_t base;
+    bool anywhere; /* the base is drawn */
+  } styles[16];
+  uint64_t limits[8];
+} tellings[] = {
+#define TELLING(top, half)                                                                         \
+  {                                                                                                \
+    {{-1, 0, false},         {-1, 0, false},                                                       \
+     {-1, 0, false},         {7, 1, false},                                                        \
+     {15, -8, false},        {(top)-1, top, false},                                                \
+     {(top)-1, 0, false},    {7, (top)-4, false},                                                  \
+     {7, -8, false},         {7, (half)-4, false},                                                 \
+     {-(half), 0, true},     {(half)-1, 0, true},                                                  \
+     {(top) | 3, 0, false},  {0, 0, true},                                                         \
+     {(top) | 3, -2, false}, {(top) | (half) | 1, -1, false}},                                     \
+    {                                                                                              \
+      0, 1, -1, top, (top)-1, (top) + 1, half, (half)-1                                            \
+    }                                                                                              \
+  }
+    TELLING(1ULL << 7, 1ULL << 4), TELLING(1ULL << 15, 1ULL << 8), TELLING(1ULL << 31, 1ULL << 16),
+    TELLING(1ULL << 63, 1ULL << 32)};
+
 LW_INLINE void draw_telling(struct run run) {
-  uint64_t top = lw_top_bit(run.scalar);
-  uint64_t half = UINT64_C(1) << (lw_bits(run.scalar) / 2);
-  uint64_t any = lw_draw(run.random);
-  const uint64_t limits[] = {0, 1, -1, top, top - 1, top + 1, half, half - 1};
-  const uint64_t styles[][2] = {
-      {-1, 0},        {-1, 0},         {-1, 0},      {7, 1},   {15, -8},
-      {top - 1, top}, {top - 1, 0},    {7, top - 4}, {7, -8},  {7, half - 4},
-      {-half, any},   {half - 1, any}, {top | 3, 0}, {0, any},
-  };
-  size_t style = lw_below(run.random, LW_COUNT(styles) + 2);
-  if (style < LW_COUNT(styles))
-    vary(run, styles[style][0], styles[style][1]);
-  else
-    deal(run, limits, LW_COUNT(limits));
-  single_out(run, 25, limits[run.key % LW_COUNT(limits)]);
+  const struct telling *telling = &tellings[__builtin_ctz(run.bytes)];
+  const struct style *style = &ROLL_FOR(run, telling->styles);
+  vary(run, style->free, style->base + style->anywhere * lw_noise(run.key, 1));
+  single_out(run, 25, ROLL_FOR(run, telling->limits));
 }
 
 /* One bit in each of a share of the lanes; with `flip` all ones, every bit but that one. */
 LW_INLINE void draw_few(struct run run, uint64_t flip) {
   unsigned last_bit = lw_bits(run.scalar) - 1;
-  uint32_t share = UINT32_MAX >> lw_below(run.random, 6);
+  uint32_t share = UINT32_MAX >> roll(run, 6);
   EACH_VALUE(run, (word)((uint32_t)noise <= share) << (noise & last_bit) ^ (word)flip);
 }
 
-/* Which of the 64 lanes from `first` on are true, in pattern number `style`. */
+/* Which of the 64 lanes from `first` on are true, in pattern number `style`. Making all of them is
+ * quicker than a branch that cannot be foreseen. */
 LW_INLINE uint64_t pattern(struct run run, unsigned style, size_t first, uint64_t pivot) {
   static const uint64_t periods[] = {0x5555555555555555, 0x9249249249249249, 0x1111111111111111,
                                      0x0f0f0f0f0f0f0f0f, 0x0101010101010101, 0x0000ffff0000ffff};
   uint64_t noise = lw_noise(~run.key, first);
-  switch (style) {
-  case 0:
-    return 0;
-  case 1: /* a prefix of the group */
-    return pivot >= first + 64 ? UINT64_MAX : pivot < first ? 0 : ~(UINT64_MAX << (pivot - first));
-  case 2: /* one lane */
-    return pivot - first < 64 ? UINT64_C(1) << (pivot - first) : 0;
-  case 3:
-    return periods[run.key % LW_COUNT(periods)];
-  case 4: /* whole runs of 32 or of 8 */
-    return run.key & 1 ? (noise & 0x100000001) * 0xffffffff : (noise & periods[4]) * 0xff;
-  case 5:
-    return noise & lw_noise(noise, 1) & lw_noise(noise, 2);
-  default:
-    return noise;
-  }
+  uint64_t lane = (uint64_t)(pivot - first < 64) << (pivot % 64);
+  const uint64_t runs[] = {(noise & 0x100000001) * 0xffffffff, (noise & periods[4]) * 0xff};
+  const uint64_t patterns[] = {0,
+                               lane - (pivot >= first), /* a prefix of the group */
+                               lane,
+                               periods[lw_scale(run.key << 32, LW_COUNT(periods))],
+                               runs[run.key & 1], /* of 32 or of 8 */
+                               noise & lw_noise(noise, 1) & lw_noise(noise, 2),
+                               noise,
+                               noise};
+  return patterns[style];
+}
+
+/* The lowest eight bits, each in a byte of its own. */
+LW_INLINE uint64_t spread(uint64_t bits) {
+  bits &= 0xff;
+  bits = (bits | bits << 28) & 0x0000000f0000000f;
+  bits = (bits | bits << 14) & 0x0003000300030003;
+  return (bits | bits << 7) & 0x0101010101010101;
 }
 
 LW_INLINE void draw_truths(struct run run) {
-  unsigned style = lw_below(run.random, 8);
-  uint64_t flip = lw_chance(run.random, 55) ? UINT64_MAX : 0;
-  uint64_t pivot = lw_below(run.random, run.count);
+  static const uint64_t shifts[] = {0, 8, 16, 24, 32, 40, 48, 56};
+  unsigned style = roll(run, 8);
+  uint64_t flip = -(uint64_t)(roll(run, 100) < 55);
+  uint64_t pivot = roll(run, run.count);
   unsigned last_bit = lw_bits(run.scalar) - 1;
   for (size_t lane = 0; lane < run.count; lane += 64) {
     uint64_t truths = pattern(run, style, lane, pivot) ^ flip;
-    size_t skipped = lane * (run.wide ? 8 : 4);
+    size_t skipped = lane * run.bytes;
     struct run part = {
-        .wide = run.wide,
+        .bytes = run.bytes,
         .windows = {(const char *)run.windows[0] + skipped, (const char *)run.windows[1] + skipped},
         .values = (char *)run.values + skipped,
         .count = LW_MIN(64, run.count - lane)};
-    EACH_VALUE(part, (word)((uint32_t)(truths >> first) >> (uint32_t)k & 1) << (noise & last_bit));
+    if (run.scalar == LW_BOOL)
+      EACH_EIGHT(part, ((void)noise, spread(truths >> shifts[k])))
+    else
+      EACH_VALUE(part, (word)((uint32_t)(truths >> first) >> (uint32_t)k & 1)
+                           << (noise & last_bit));
   }
 }
 
@@ -153,14 +214,14 @@ LW_INLINE void draw_truths(struct run run) {
 LW_INLINE void draw_below(struct run run, uint64_t limit) {
   const uint64_t spans[] = {limit, limit, limit, limit, limit, LW_MIN(limit, 4), LW_MIN(limit, 2),
                             1};
-  uint64_t span = LW_ONE_OF(run.random, spans);
-  const uint64_t bases[] = {0, limit - span, lw_below(run.random, limit - span + 1)};
-  uint64_t base = LW_ONE_OF(run.random, bases);
+  uint64_t span = ROLL_FOR(run, spans);
+  const uint64_t bases[] = {0, limit - span, roll(run, limit - span + 1)};
+  uint64_t base = ROLL_FOR(run, bases);
   EACH_VALUE(run, (word)base + vector_scale(noise, span));
 }
 
 LW_INLINE void draw_permutation(struct run run) {
-  EACH_VALUE(run, vector_scale(noise, (uint32_t)first + (uint32_t)k + 1));
+  EACH_VALUE(run, ((uint32_t)noise >> 16) * ((uint32_t)first + (uint32_t)k + 1) >> 16);
   for (size_t i = 0; i < run.count; i++) {
     size_t other = get(run, i);
     set(run, i, get(run, other));
@@ -189,11 +250,11 @@ LW_INLINE uint64_t halves_as_double(uint64_t halves) {
 }
 
 LW_INLINE void draw_halves(struct run run, uint64_t limit) {
-  uint64_t most = lw_chance(run.random, 50) ? UINT64_C(1) << 51 : 8;
+  uint64_t most = roll(run, 2) ? UINT64_C(1) << 51 : 8;
   uint64_t free = (UINT64_C(1) << (63 - __builtin_clzll(LW_MIN(limit, most)))) - 1;
-  unsigned signs = lw_below(run.random, 4); /* all negative, all positive, or else both */
-  uint64_t fixed_sign = signs == 0 ? lw_top_bit(run.scalar) : 0;
-  uint64_t free_sign = signs > 1 ? lw_top_bit(run.scalar) : 0;
+  unsigned signs = roll(run, 4); /* all negative, all positive, or else both */
+  uint64_t fixed_sign = (signs == 0) * lw_top_bit(run.scalar);
+  uint64_t free_sign = (signs > 1) * lw_top_bit(run.scalar);
   unsigned dropped = lw_precision(LW_F64) - lw_precision(run.scalar);
   uint64_t rebias = (halves_as_double(2) >> dropped) - lw_real_bits(run.scalar, 1);
   EACH_VALUE(run, ((halves_as_double(1 + (noise & free)) >> dropped) - rebias) | fixed_sign |
@@ -211,7 +272,7 @@ LW_INLINE void draw_factors(struct run run, uint64_t terms) {
 }
 
 LW_INLINE void draw_rounding(struct run run) {
-  uint64_t signs = lw_chance(run.random, 50) ? lw_top_bit(run.scalar) : 0;
+  uint64_t signs = roll(run, 2) ? lw_top_bit(run.scalar) : 0;
   vary(run, signs | (4 * lw_least_normal(run.scalar) - 1), lw_real_bits(run.scalar, 0.25));
 }
 
@@ -237,24 +298,27 @@ LW_INLINE void draw_special(struct run run) {
       nan,
       sign | nan | 5,
   };
-  size_t first = lw_chance(run.random, 30) ? 0 : lw_below(run.random, LW_COUNT(specials));
-  if (lw_chance(run.random, 40)) {
+  size_t start = roll(run, 100) < 30 ? 0 : roll(run, LW_COUNT(specials));
+  if (roll(run, 100) < 40) {
     draw_halves(run, 8);
-    single_out(run, 100, specials[first]);
-  } else {
-    size_t count = 1 + lw_below(run.random, lw_chance(run.random, 60) ? 2 : LW_COUNT(specials));
-    deal(run, specials + first, LW_MIN(count, LW_COUNT(specials) - first));
+    single_out(run, 100, specials[start]);
+    return;
   }
+  size_t count = 1 + roll(run, roll(run, 100) < 60 ? 2 : LW_COUNT(specials));
+  EACH_VALUE(run, start + vector_scale(noise, LW_MIN(count, LW_COUNT(specials) - start)));
+  for (size_t i = 0; i < run.count; i++)
+    set(run, i, specials[get(run, i)]);
 }
 
-/* Neighbours in the list differ only in the low half, only in the high half, or in sign. */
+/* Values differ only in the low half, only in the high half, or in sign. */
 LW_INLINE void draw_ties(struct run run) {
   uint64_t top = lw_top_bit(run.scalar);
   uint64_t base = lw_is(run.scalar, LW_FLOATS) ? lw_real_bits(run.scalar, 1) : 0;
   const uint64_t ties[] = {base + 1, base, base ^ top, (base ^ top) + 2};
-  size_t first = lw_below(run.random, LW_COUNT(ties));
-  deal(run, ties + first, 1 + lw_below(run.random, LW_COUNT(ties) - first));
-  single_out(run, 40, ties[run.key % LW_COUNT(ties)]);
+  const uint64_t frees[] = {0, 0, 0, 0, 1, top, top, top | 1};
+  uint64_t free = ROLL_FOR(run, frees);
+  vary(run, free, ROLL_FOR(run, ties) & ~free);
+  single_out(run, 40, ROLL_FOR(run, ties));
 }
 
 /* Draws values that belong together: one row of a group's lanes, or an array's cells. */
@@ -265,7 +329,7 @@ LW_INLINE void follow(const struct lw_recipe *recipe, struct run run) {
   else if (flavour == LW_TRUTHS || run.scalar == LW_BOOL)
     draw_truths(run);
   else if (flavour == LW_ODD)
-    vary(run, lw_chance(run.random, 50) ? ~UINT64_C(1) : 14, -7);
+    vary(run, roll(run, 2) ? ~UINT64_C(1) : 14, -7);
   else if (flavour == LW_FEW_SET || flavour == LW_FEW_CLEAR)
     draw_few(run, flavour == LW_FEW_SET ? 0 : UINT64_MAX);
   else if (flavour == LW_PERMUTATION)
@@ -293,25 +357,11 @@ uint64_t lw_draw_value(const struct lw_recipe *recipe, enum lw_scalar scalar,
   uint64_t values[CHUNK];
   noise[0] = lw_draw(random);
   noise[1] = lw_draw(random);
-  follow(recipe, (struct run){scalar, true, random, lw_draw(random), {noise, silence}, values, 2});
+  uint64_t dice = lw_draw(random);
+  follow(
+      recipe,
+      (struct run){scalar, lw_bytes(scalar), &dice, lw_draw(random), {noise, silence}, values, 2});
   return values[0] & lw_all_ones(scalar);
-}
-
-/* Drops the high bytes of each word, in place. */
-LW_INLINE void pack(char *values, size_t count, unsigned bytes) {
-  for (size_t first = 0; first < count; first += CHUNK) {
-    uint32_t words[CHUNK];
-    uint16_t halves[CHUNK];
-    uint8_t quarters[CHUNK];
-    memcpy(words, values + first * sizeof *words, sizeof words);
-#pragma omp simd
-    for (size_t k = 0; k < CHUNK; k++)
-      quarters[k] = halves[k] = words[k];
-    if (bytes == 1)
-      memcpy(values + first, quarters, sizeof quarters);
-    else
-      memcpy(values + 2 * first, halves, sizeof halves);
-  }
 }
 
 /* Each run spills over what follows it, so they are drawn in the order in which they lie. */
@@ -325,16 +375,15 @@ LW_VECTORISED static void draw_trial(const struct lw_recipes *recipes,
     char *values = record + region.offset;
     for (size_t at = 0; at < region.count; at += ingredient->run) {
       uint64_t key = lw_draw(&random);
+      uint64_t dice = lw_draw(&random);
       struct run run = {region.scalar,
-                        bytes == 8,
-                        &random,
+                        bytes,
+                        &dice,
                         key,
                         {pool + (key >> 32) % WINDOWS, pool + (key >> 48) % WINDOWS},
                         values,
                         ingredient->run};
       follow(&ingredient->recipe, run);
-      if (bytes < 4)
-        pack(values, run.count, bytes);
       values += run.count * bytes;
     }
     if (region.count) /* a shared array of one cell has no region */
