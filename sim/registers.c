@@ -14,6 +14,7 @@ struct plan {
   lw_ref *owner;   /* of its storage: itself, or the variable whose bits it only renames */
   lw_ref *holders; /* of storage by lane, each the latest to have had it */
   size_t held;
+  bool *constant;
   lw_trials *always_known;
 };
 
@@ -91,6 +92,22 @@ static void find_owners(const struct plan *plan) {
   }
 }
 
+/* Whether the step gives the same words in every lane, active or not, of every run with one
+ * mapping, and can break no rule. */
+static bool is_constant(const struct plan *plan, const struct lw_step *step) {
+  if (!step->declares || plan->assignments[step->result] > 1)
+    return false;
+  if (lw_ops[step->op].family == LW_FAMILY_PLACE)
+    return step->op != LW_OP_GROUP_ID && step->op != LW_OP_LAUNCH_ID;
+  bool divides = step->op == LW_OP_DIV || step->op == LW_OP_REM;
+  bool constant = lw_ops[step->op].family == LW_FAMILY_ARITHMETIC &&
+                  !lw_is(step->type.scalar, LW_FLOATS) && !lw_is(step->wanted.scalar, LW_FLOATS) &&
+                  (!divides || (step->operand[1].literal && step->operand[1].bits));
+  for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
+    constant &= !step->operand[k].variable || plan->constant[step->operand[k].variable];
+  return constant;
+}
+
 /* The storage of a variable of as many planes that has died, or else new storage. */
 static struct lw_value inherit(struct plan *plan, lw_ref ref, size_t now) {
   const struct lw_variable *variables = plan->machine->c->variables;
@@ -123,8 +140,11 @@ static void place_variables(struct plan *plan) {
     struct lw_type type = c->variables[ref].type;
     if (!c->steps[i].declares)
       continue;
+    plan->constant[ref] = is_constant(plan, &c->steps[i]);
     if (plan->owner[ref] != ref)
       values[ref] = values[plan->owner[ref]];
+    else if (plan->constant[ref])
+      values[ref] = new_value(plan->machine, lw_planes(type), true);
     else
       values[ref] = inherit(plan, ref, i);
     values[ref] = typed(values[ref], type.scalar);
@@ -159,6 +179,7 @@ static void find_operands(const struct plan *plan) {
     operands->variable = registers->values[step->result];
     operands->renames = plan->owner[step->result] != step->result;
     operands->sole = step->declares && plan->assignments[step->result] == 1;
+    operands->constant = plan->constant[step->result];
     registers->splits |= !plan->machine->dialect->reconverges && lw_reports_split(c, i);
   }
 }
@@ -186,6 +207,7 @@ struct lw_registers *lw_registers_new(struct lw_machine *machine) {
                       .last = find_last_uses(c),
                       .owner = lw_alloc(c->variable_count, sizeof *plan.owner),
                       .holders = lw_alloc(c->variable_count, sizeof *plan.holders),
+                      .constant = lw_alloc(c->variable_count, sizeof *plan.constant),
                       .always_known = memset(lw_claim_lines(pool, set_bytes, 1), 0xff, set_bytes)};
   find_owners(&plan);
   place_variables(&plan);
@@ -194,6 +216,7 @@ struct lw_registers *lw_registers_new(struct lw_machine *machine) {
   free(plan.last);
   free(plan.owner);
   free(plan.holders);
+  free(plan.constant);
   return registers;
 }
 
@@ -240,6 +263,7 @@ void lw_share_vectors(const struct lw_machine *machine, unsigned subgroup) {
         operands->operand[k].shift = values[step->operand[k].variable].shift;
     if (step->guard.variable)
       operands->guard.shift = values[step->guard.variable].shift;
+    operands->ready = operands->renames;
     if (operands->sole)
       operands->variable.shift = values[step->result].shift =
           agreement(step, operands->operand, registers->splits ? 0 : subgroup);

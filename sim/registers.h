@@ -11,6 +11,8 @@ struct lw_operands {
   struct lw_value variable; /* that the step assigns */
   bool renames;             /* that shares the first operand's storage, so there is nothing to do */
   bool sole;                /* no other step assigns it */
+  bool constant;            /* it depends on the mapping alone, and has storage of its own */
+  bool ready;               /* it holds the step's result already */
 };
 
 enum lw_scratch { LW_SCRATCH_RESULT, LW_SCRATCH_PART, LW_SCRATCH_ANSWERS, LW_SCRATCHES };
@@ -29,7 +31,7 @@ struct lw_registers {
 struct lw_registers *lw_registers_new(struct lw_machine *machine);
 
 /* Sets each variable's shift, for subgroups that are aligned runs of 2^`subgroup` items, or of any
- * kind if that is 0. */
+ * kind if that is 0. Constants are then due to be computed again. */
 void lw_share_vectors(const struct lw_machine *machine, unsigned subgroup);
 
 /* Room for any value of the case that is as wide as `like`. */

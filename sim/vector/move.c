@@ -2,7 +2,7 @@
 #include "sim/vector/unit.h"
 
 /* What source_of() gives: a lane, with FILL added if the fill operand is read there; or NOWHERE. */
-enum { FILL = 1 << 16, NOWHERE = FILL - 1, QUAD = 4 };
+enum { FILL = 1 << 16, NOWHERE = FILL - 1, QUAD = 4, WORD = 32 };
 
 struct rule {
   enum lw_op op;
@@ -140,16 +140,24 @@ static void copy_lanes(const struct lw_moment *moment, const uint32_t *sources,
 struct side {
   struct lw_value value;
   const lw_trials *usable; /* by item: active and known; NULL if all are */
+  lw_vector ballot;        /* of `usable`, in the team in hand, if that fits a word */
 };
 
 static struct side side_of(const struct lw_moment *moment, unsigned operand, lw_trials *usable) {
   const struct lw_value *value = &moment->operand[operand];
   if (moment->full && lw_covers(moment->machine, value->known, moment->active))
-    return (struct side){*value, NULL};
+    return (struct side){.value = *value};
   LW_EACH_SETS(at, moment->machine)
     lw_write(usable + at, lw_and(lw_read(value->known + at), lw_read(moment->active + at)));
   usable[moment->machine->lanes] = 0;
-  return (struct side){*value, usable};
+  return (struct side){*value, .usable = usable};
+}
+
+static void take_ballot(struct side *side, struct lw_team team) {
+  lw_vector ballot = lw_splat(0);
+  for (unsigned lane = team.count; side->usable && team.count <= WORD && lane-- > 0;)
+    ballot = lw_add(lw_add(ballot, ballot), lw_expand(side->usable[team.item[lane]]));
+  side->ballot = ballot;
 }
 
 /* Reads one side in each trial whose source is a lane of the team, over `*known` and `*to`. */
@@ -165,25 +173,29 @@ LW_INLINE void read_side(const struct side *side, struct lw_team team, size_t gh
     other = lw_gather(team.item, lw_shl(lane, lw_splat(2)));
     known &= lw_unlike(other, lw_splat(ghost));
   }
-  if (side->usable)
+  if (side->usable && team.count <= WORD)
+    known &= lw_nonzero(lw_field(lw_shr(side->ballot, lane), 0, 1));
+  else if (side->usable)
     known &= lw_nonzero(
         lw_and(lw_gather(side->usable, lw_add(other, other)), lw_shl(lw_splat(1), lw_iota())));
-  bool alike =
-      !team.scattered && (team.item[0] ^ (team.item[0] + team.count - 1)) < lw_span(&side->value);
+  lw_vector index = lw_shr(other, lw_splat(side->value.shift));
+  size_t first = index.part[0][0];
+  bool alike = !lw_unlike(index, lw_splat(first));
   for (unsigned plane = 0; plane < planes; plane++) {
     const uint32_t *from = lw_at(&side->value, plane, 0);
     uint32_t *to = lw_at(result, plane, item);
     lw_vector words =
-        alike ? lw_read(lw_at(&side->value, plane, item))
-              : lw_gather(from, lw_offset_of(lw_shr(other, lw_splat(side->value.shift))));
+        alike ? lw_read(from + first * LW_TRIALS) : lw_gather(from, lw_offset_of(index));
     lw_write(to, blend ? lw_pick(there, words, lw_read(to)) : words);
   }
   result->known[item] = known | (blend ? result->known[item] : 0);
 }
 
-static void gather_lanes(const struct lw_moment *moment, struct rule rule, const struct side *sides,
+static void gather_lanes(const struct lw_moment *moment, struct rule rule, struct side *sides,
                          const struct lw_team *whole) {
   const struct lw_team team = *whole;
+  take_ballot(&sides[0], team);
+  take_ballot(&sides[1], team);
   const struct side from = sides[0];
   const struct lw_value operand = moment->operand[1];
   const struct lw_value result = moment->result;

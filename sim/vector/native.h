@@ -37,6 +37,13 @@ LW_INLINE unsigned lw_native_below(lw_native a, lw_native b) {
   return _mm512_cmplt_epu32_mask((__m512i)a, (__m512i)b);
 }
 
+/* Adds the bit to the marks where `a` is `b`. */
+LW_INLINE lw_native lw_native_mark(lw_native marks, uint32_t bit, lw_native a, lw_native b) {
+  return (lw_native)_mm512_mask_or_epi32((__m512i)marks,
+                                         _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b),
+                                         (__m512i)marks, _mm512_set1_epi32((int)bit));
+}
+
 LW_INLINE lw_native lw_native_min(lw_native a, lw_native b) {
   return (lw_native)_mm512_min_epu32((__m512i)a, (__m512i)b);
 }
@@ -144,6 +151,12 @@ LW_INLINE lw_native lw_native_zip(bool upper, lw_native a, lw_native b) {
   return upper ? (lw_native){a[2], b[2], a[3], b[3]} : (lw_native){a[0], b[0], a[1], b[1]};
 }
 
+#endif
+
+#if LW_NATIVE < 16
+LW_INLINE lw_native lw_native_mark(lw_native marks, uint32_t bit, lw_native a, lw_native b) {
+  return marks | (bit & (lw_native)(a == b));
+}
 #endif
 
 #endif

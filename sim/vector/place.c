@@ -65,12 +65,12 @@ void lw_execute_place(struct lw_moment *moment) {
 }
 
 /* The bits of one plane of a mask that stand for the lanes below `lane`. */
-static uint32_t plane_below(unsigned plane, unsigned lane) {
+LW_INLINE uint32_t plane_below(unsigned plane, unsigned lane) {
   return lane <= plane * WORD ? 0 : (UINT64_C(1) << LW_MIN(lane - plane * WORD, WORD)) - 1;
 }
 
 /* The bits of one plane of a mask that a query looks at. */
-static uint32_t window_of(enum lw_op op, unsigned plane, unsigned lane, unsigned width) {
+LW_INLINE uint32_t window_of(enum lw_op op, unsigned plane, unsigned lane, unsigned width) {
   if (op == LW_OP_BALLOT_COUNT_INCLUSIVE || op == LW_OP_BALLOT_COUNT_EXCLUSIVE)
     return plane_below(plane, lane + (op == LW_OP_BALLOT_COUNT_INCLUSIVE));
   return op == LW_OP_INVERSE_BALLOT ? plane_below(plane, lane + 1) & ~plane_below(plane, lane)
@@ -96,16 +96,16 @@ LW_INLINE lw_native bits_below(bool lowest, lw_native bits) {
 }
 
 /* Answers one lane's query, a plane at a time. Returns the trials in which that is specified. */
-static lw_trials query(const struct lw_moment *moment, unsigned planes, unsigned item) {
-  const struct lw_machine *machine = moment->machine;
-  enum lw_op op = moment->step->op;
+LW_INLINE lw_trials query(const struct lw_machine *machine, enum lw_op op,
+                          const struct lw_value *operand, const struct lw_value *result,
+                          unsigned planes, unsigned item) {
   bool finds = op == LW_OP_BALLOT_LSB || op == LW_OP_BALLOT_MSB;
   unsigned width = machine->mapping.width;
-  lw_vector index = lw_read(lw_at(&moment->operand[1], 0, item));
+  lw_vector index = lw_read(lw_at(&operand[1], 0, item));
   lw_vector answer = lw_splat(finds ? width : 0);
   lw_trials found = 0;
   for (unsigned plane = 0; plane < planes; plane++) {
-    lw_vector bits = lw_and(lw_read(lw_at(&moment->operand[0], plane, item)),
+    lw_vector bits = lw_and(lw_read(lw_at(&operand[0], plane, item)),
                             lw_splat(window_of(op, plane, machine->mapping.lane[item], width)));
     if (op == LW_OP_BALLOT_BIT) {
       answer = lw_if_below(index, lw_splat(plane * WORD), answer,
@@ -117,14 +117,30 @@ static lw_trials query(const struct lw_moment *moment, unsigned planes, unsigned
           lw_pick(lowest ? some & ~found : some,
                   LW_BY_PART(plane * WORD + bits_set_in(bits_below(lowest, bits.part[p]))), answer);
       found |= some;
-    } else { /* the counts; inverse_ballot counts one bit */
+    } else if (op == LW_OP_INVERSE_BALLOT) {
+      answer = lw_or(answer, lw_min(bits, lw_splat(1)));
+    } else {
       answer = lw_add(answer, LW_BY_PART(bits_set_in(bits.part[p])));
     }
   }
-  lw_write(lw_at(&moment->result, 0, item), answer);
+  lw_write(lw_at(result, 0, item), answer);
   if (op == LW_OP_BALLOT_BIT)
     return lw_less(index, lw_splat(lw_subgroup_of(machine, item)->count));
   return finds && !machine->dialect->empty_find_width ? found : LW_ALL_TRIALS;
+}
+
+LW_INLINE void query_lanes(const struct lw_moment *moment, enum lw_op op) {
+  const struct lw_machine *machine = moment->machine;
+  const struct lw_value operand[] = {moment->operand[0], moment->operand[1]};
+  const struct lw_value result = moment->result;
+  unsigned planes = (machine->mapping.width + WORD - 1) / WORD;
+  lw_trials answered = 0;
+  for (unsigned item = 0, lanes = machine->lanes; item < lanes; item++) {
+    if ((item & (lw_span(&result) - 1)) == 0)
+      answered = planes == 1 ? query(machine, op, operand, &result, 1, item)
+                             : query(machine, op, operand, &result, planes, item);
+    result.known[item] = answered & operand[0].known[item] & operand[1].known[item];
+  }
 }
 
 void lw_execute_query(struct lw_moment *moment) {
@@ -140,10 +156,15 @@ void lw_execute_query(struct lw_moment *moment) {
     for (unsigned subgroup = 0; subgroup < machine->subgroup_count; subgroup++)
       lw_require_uniform(moment, &operand[0], LW_MAX_WIDTH / WORD, &machine->subgroups[subgroup]);
 
-  lw_trials answered = 0;
-  for (unsigned item = 0; item < machine->lanes; item++) {
-    if ((item & (lw_span(&moment->result) - 1)) == 0)
-      answered = query(moment, (width + WORD - 1) / WORD, item);
-    moment->result.known[item] = answered & operand[0].known[item] & operand[1].known[item];
+  switch (moment->step->op) {
+#define SPECIALISE(id)                                                                             \
+  case LW_OP_##id:                                                                                 \
+    query_lanes(moment, LW_OP_##id);                                                               \
+    break;
+    /* clang-format off */
+  SPECIALISE(BALLOT_BIT) SPECIALISE(BALLOT_LSB) SPECIALISE(BALLOT_MSB) SPECIALISE(INVERSE_BALLOT)
+  SPECIALISE(BALLOT_COUNT_INCLUSIVE) SPECIALISE(BALLOT_COUNT_EXCLUSIVE)
+        /* clang-format on */
+        default : query_lanes(moment, LW_OP_BALLOT_COUNT);
   }
 }

@@ -103,11 +103,9 @@ LW_INLINE lw_vector read_records(const struct lw_records *from, const struct lw_
 }
 
 static bool all_are_whole(const lw_trials *active, const lw_trials *known, size_t count) {
-  lw_trials whole = LW_ALL_TRIALS;
-#pragma omp simd reduction(& : whole)
-  for (size_t item = 0; item < count; item++)
-    whole &= active[item] & known[item];
-  return whole == LW_ALL_TRIALS;
+  return active[0] == LW_ALL_TRIALS &&
+         memcmp(active, active + 1, (count - 1) * sizeof *active) == 0 &&
+         memcmp(active, known, count * sizeof *active) == 0;
 }
 
 lw_trials lw_contradict(const struct lw_records *records, const struct lw_value *value,

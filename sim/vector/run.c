@@ -188,7 +188,7 @@ static void execute(struct lw_moment *moment) {
 /* `count` is the population of `active`. */
 static void run_step(struct lw_machine *machine, size_t index, const lw_trials *active,
                      unsigned count, const struct loop *loop) {
-  const struct lw_operands *operands = &machine->registers->operands[index];
+  struct lw_operands *operands = &machine->registers->operands[index];
   struct lw_moment moment;
   begin(&moment, machine, index, active, loop);
   const struct lw_step *step = moment.step;
@@ -197,8 +197,10 @@ static void run_step(struct lw_machine *machine, size_t index, const lw_trials *
                                      lw_ops[step->op].family == LW_FAMILY_ARITHMETIC);
   if (!in_place)
     moment.result = lw_scratch_value(machine, LW_SCRATCH_RESULT, &operands->variable);
-  if (!operands->renames)
+  if (!operands->ready) {
     execute(&moment);
+    operands->ready = operands->constant;
+  }
   finish(&moment);
   if (step->live && lw_is_tested(step->op))
     machine->lane_results += moment.enabled == active ? count : population(machine, moment.enabled);

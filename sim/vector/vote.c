@@ -82,13 +82,17 @@ static void compare_reals(const struct lw_moment *moment, struct lw_team team, l
 
 /* A bit for each of the numbers that is `own`. */
 LW_INLINE lw_vector matches(bool wide, lw_numbers own, const lw_numbers *theirs, unsigned count) {
+#define FOUR_BITS(first) (first), (first) << 1, (first) << 2, (first) << 3
+#define SIXTEEN_BITS(first)                                                                        \
+  FOUR_BITS(first), FOUR_BITS((first) << 4), FOUR_BITS((first) << 8), FOUR_BITS((first) << 12)
+  static const uint32_t bits[WORD] = {SIXTEEN_BITS(1U), SIXTEEN_BITS(1U << 16)};
   lw_vector same = lw_splat(0);
-#pragma GCC unroll 4
-  for (unsigned other = count; other-- > 0;) {
-    lw_vector equal = lw_ones_if_equal(own.low, theirs[other].low);
-    if (wide)
-      equal = lw_and(equal, lw_ones_if_equal(own.high, theirs[other].high));
-    same = lw_sub(lw_add(same, same), equal);
+#pragma GCC unroll 8
+  for (unsigned other = 0; other < count; other++) {
+    lw_numbers apart = lw_xor_numbers(own, theirs[other]);
+    lw_vector a = wide ? lw_or(apart.low, apart.high) : own.low;
+    lw_vector b = wide ? lw_splat(0) : theirs[other].low;
+    same = LW_BY_PART(lw_native_mark(same.part[p], bits[other], a.part[p], b.part[p]));
   }
   return same;
 }
@@ -140,10 +144,11 @@ static void elect(const struct lw_moment *moment, const struct lw_answers *answe
   later[team.count] = 0;
   for (unsigned lane = team.count; lane-- > 0;)
     later[lane] = later[lane + 1] | moment->active[team.item[lane]];
-  lw_trials undecided = LW_ALL_TRIALS;
+  lw_trials undecided = later[0];
   lw_trials known = LW_ALL_TRIALS;
   lw_trials contested = 0;
-  for (unsigned lane = 0; lane < team.count; lane++) {
+  unsigned lane = 0;
+  for (; lane < team.count && undecided; lane++) {
     unsigned item = team.item[lane];
     lw_trials candidate = moment->active[item] & undecided;
     lw_trials open = any_lane ? candidate & later[lane + 1] : 0;
@@ -158,6 +163,11 @@ static void elect(const struct lw_moment *moment, const struct lw_answers *answe
     known = result.known[item];
     undecided &= ~lw_nonzero(lw_read(lw_at(&result, 0, item)));
   }
+  struct lw_team losers = lw_segment_of(&team, lane, team.count);
+  lw_give(result, losers, 0, lw_splat(0));
+  lw_give_known(&result, losers, known);
+  for (; contested && lane < team.count; lane++)
+    moment->machine->chosen[team.item[lane]] |= contested;
 }
 
 static void vote(const struct lw_moment *moment, struct lw_team team, bool all_known) {

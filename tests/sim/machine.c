@@ -1,9 +1,13 @@
-/* What the machine's short cuts must not change: each instruction set gives the same bits, and
- * races are found however little account is kept. */
+/* What the machine's short cuts must not change: each instruction set gives the same bits,
+ * the vector code agrees with the scalar, and races are found however little account is kept. */
 #include "sim/machine.h"
 #include "fuzz/generate.h"
 #include "fuzz/generator/random.h"
+#include "sim/execute.h"
+#include "sim/memory.h"
+#include "sim/real.h"
 #include "sim/text.h"
+#include "tests/support/cases.h"
 #include "tests/support/mock_devices.h"
 #include "tests/support/test.h"
 
@@ -53,6 +57,125 @@ START_TEST(the_portable_code_agrees_with_the_fastest) {
     lw_generated_free(&generated);
   }
   lw_generator_free(generator);
+}
+
+static bool keep_lane_order(void *context, const struct lw_updates *updates, uint64_t *last) {
+  (void)context, (void)updates, (void)last;
+  return true;
+}
+
+/* Runs a case in every dialect, on inputs drawn from `values`. The watcher follows every step, and
+ * counts in its context what it has compared. */
+static void watch_case(char *body, const uint64_t *values, size_t count,
+                       void (*after_step)(void *context, struct lw_moment *moment)) {
+  enum { ROUNDS = 4 * LW_DIALECTS };
+  static const bool followed[] = {true, true, true, true};
+  struct lw_case *c = case_of(body);
+  struct lw_random random = {1, 0};
+  struct lw_mapping mapping;
+  lw_linear_mapping(&mapping, lw_lanes(c), 8);
+  size_t compared = 0;
+  for (unsigned round = 0; round < ROUNDS; round++) {
+    const struct lw_dialect *dialect = &lw_dialects[round % LW_DIALECTS];
+    struct lw_layout *layout = lw_layout_new(c, dialect);
+    char *in = lw_alloc(LW_TRIALS, layout->in_stride);
+    for (size_t trial = 0; trial < LW_TRIALS; trial++)
+      for (lw_ref ref = 1; ref < c->variable_count; ref++)
+        for (size_t i = 0; i < layout->input[ref].count; i++)
+          lw_store(in + trial * layout->in_stride, layout->input[ref], i,
+                   values[lw_below(&random, 1 + lw_below(&random, count))]);
+    struct lw_machine *machine = lw_machine_new(
+        c, dialect, layout,
+        (struct lw_watcher){&compared, after_step, .followed = followed, .order = keep_lane_order});
+    ck_assert(lw_machine_run(machine, in, LW_TRIALS, &mapping, 1));
+    lw_machine_free(machine);
+    lw_layout_free(layout);
+    free(in);
+  }
+  ck_assert_uint_ge(compared, ROUNDS / 2);
+  lw_case_free(c);
+  free(body);
+}
+
+static void compare_atomic(void *compared, struct lw_moment *moment) {
+  if (moment->step->op != LW_OP_ATOMIC || !lw_accessed_array(moment)->journal.count)
+    return;
+  for (unsigned t = 0; t < LW_TRIALS; t++) {
+    struct lw_choice choice;
+    struct lw_event event = {.step = moment->index,
+                             .operand = lw_get(&moment->operand[2], 0, 0, t),
+                             .compare = lw_get(&moment->operand[3], 0, 0, t)};
+    ck_assert(lw_get(&lw_accessed_array(moment)->cells, 0, 0, t) ==
+              lw_apply_atomic(moment->machine, &event, lw_get(&moment->result, 0, 0, t), &choice));
+  }
+  ++*(size_t *)compared;
+}
+
+START_TEST(vector_atomics_agree_with_the_scalar_ones) {
+  static const char *const steps[] = {"add s[0], x", "sub s[0], x",  "min s[0], x",   "max s[0], x",
+                                      "and s[0], x", "or s[0], x",   "xor s[0], x",   "inc s[0], x",
+                                      "dec s[0], x", "xchg s[0], x", "cas s[0], x, y"};
+  uint64_t top = lw_top_bit(_i);
+  const uint64_t values[] = {0, 1, -1, top, top - 1, 2, UINT32_MAX, 1ULL << 32, 0x9e3779b97f4a7c15};
+  const char *type = lw_scalar_name(_i);
+  for (size_t i = 0; i < LW_COUNT(steps); i++)
+    watch_case(lw_format("group 1\nshared s : %s[1] = 0\nin a : %s = 0\nin x : %s = 0\n"
+                         "in y : %s = 0\nscatter s[0], a\nv = atomic.%s\nobserve v\n",
+                         type, type, type, type, steps[i]),
+               values, LW_COUNT(values), compare_atomic);
+}
+
+static void compare_fold(void *compared, struct lw_moment *moment) {
+  if (moment->step->op == LW_OP_OBSERVE)
+    return;
+  struct lw_snapshot vector[LW_TRIALS];
+  for (unsigned t = 0; t < LW_TRIALS; t++)
+    vector[t] = lw_snapshot_lanes(moment, t);
+  lw_fold_reals(moment, moment->machine->subgroups, LW_ALL_TRIALS);
+  for (unsigned t = 0; t < LW_TRIALS; t++) {
+    struct lw_snapshot scalar = lw_snapshot_lanes(moment, t);
+    ck_assert(memcmp(scalar.state, vector[t].state, scalar.count) == 0);
+    ck_assert(memcmp(scalar.bits, vector[t].bits, scalar.count * sizeof *scalar.bits) == 0);
+    lw_snapshot_free(&scalar);
+    lw_snapshot_free(&vector[t]);
+  }
+  ++*(size_t *)compared;
+}
+
+START_TEST(vector_folds_of_singles_agree_with_the_scalar_ones) {
+  static const char *const ops[] = {"reduce", "scan_inclusive", "scan_exclusive"};
+  static const char *const fns[] = {"add", "mul", "min", "max"};
+  const double reals[] = {1,   -1,   0.5,      3,        -2,      0,        0x1p23, 4097,
+                          0.1, -0.0, 0x1p-100, 0x1p-130, 0x1p127, INFINITY, NAN};
+  uint64_t values[LW_COUNT(reals)];
+  for (size_t i = 0; i < LW_COUNT(reals); i++)
+    values[i] = lw_real_bits(LW_F32, reals[i]);
+  watch_case(
+      lw_format("group 4\nin x : f32 = 0\ny = %s.%s x\nobserve y\n", ops[_i / 4], fns[_i % 4]),
+      values, LW_COUNT(values), compare_fold);
+}
+
+static void note_last_lane(void *seen, struct lw_moment *moment) {
+  if (moment->step->op == LW_OP_OBSERVE)
+    ((uint64_t *)seen)[moment->machine->group] = lw_get(&moment->operand[0], 0, 3, 0);
+}
+
+START_TEST(constants_are_computed_again_for_another_mapping) {
+  struct lw_case *c = case_of("group 4\ngroups 3\nn = lane_id\nm = mul n, 10\ng = group_id\n"
+                              "v = add m, g\nobserve v\n");
+  const struct lw_dialect *dialect = &lw_dialects[LW_OPENCL];
+  struct lw_layout *layout = lw_layout_new(c, dialect);
+  struct lw_mapping mappings[3];
+  for (unsigned i = 0; i < 3; i++)
+    lw_linear_mapping(&mappings[i], 4, i < 2 ? 4 : 2);
+  uint64_t seen[3] = {0};
+  struct lw_machine *machine =
+      lw_machine_new(c, dialect, layout, (struct lw_watcher){seen, .after_step = note_last_lane});
+  ck_assert(lw_machine_run(machine, "", 1, mappings, 3));
+  ck_assert(seen[0] == 30 && seen[1] == 31 && seen[2] == 12);
+  lw_machine_free(machine);
+  lw_layout_free(layout);
+  lw_case_free(c);
 }
 
 static void ignore_step(void *context, struct lw_moment *moment) {
@@ -123,6 +246,9 @@ Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("machine", 120, &tests);
   tcase_add_loop_test(tests, the_portable_code_agrees_with_the_fastest, 0, 2);
+  tcase_add_loop_test(tests, vector_atomics_agree_with_the_scalar_ones, LW_I8, LW_U64 + 1);
+  tcase_add_loop_test(tests, vector_folds_of_singles_agree_with_the_scalar_ones, 0, 12);
+  tcase_add_test(tests, constants_are_computed_again_for_another_mapping);
   tcase_add_loop_test(tests, a_race_is_found_unless_a_barrier_is_sure_to_lie_between, 0,
                       LW_COUNT(orders));
   tcase_add_test(tests, stamps_of_earlier_runs_are_no_race);
