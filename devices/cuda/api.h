@@ -22,6 +22,7 @@ enum {
   CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
   CUDA_ERROR_JIT_COMPILATION_DISABLED = 223,
   CUDA_ERROR_OPERATING_SYSTEM = 304,
+  CUDA_ERROR_NOT_READY = 600,
   CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES = 701,
   CUDA_ERROR_SYSTEM_NOT_READY = 802,
   CUDA_ERROR_SYSTEM_DRIVER_MISMATCH = 803,
@@ -29,7 +30,7 @@ enum {
   CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
   CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
-  CU_CTX_SCHED_BLOCKING_SYNC = 4,
+  CU_CTX_SCHED_YIELD = 2,
 
   CU_JIT_MAX_REGISTERS = 0,
   CU_JIT_ERROR_LOG_BUFFER = 5,
@@ -51,6 +52,7 @@ enum {
   F(cuDeviceGetAttribute, int *value, int attribute, int device)                                   \
   F(cuCtxCreate_v2, void **context, unsigned flags, int device)                                    \
   F(cuCtxDestroy_v2, void *context)                                                                \
+  F(cuStreamQuery, void *stream)                                                                   \
   F(cuCtxSynchronize, void)                                                                        \
   F(cuMemAlloc_v2, uint64_t *address, size_t bytes)                                                \
   F(cuMemHostRegister_v2, void *host, size_t bytes, unsigned flags)                                \

@@ -12,8 +12,8 @@ struct lw_ptx_access lw_ptx_shared(struct lw_ptx *p, const char *symbol, const c
   return (struct lw_ptx_access){.space = ".shared", .base = base};
 }
 
-struct lw_ptx_access lw_ptx_global(struct lw_ptx *p, const char *base, size_t offset,
-                                   const char *index, size_t scale) {
+static struct lw_ptx_access global_access(struct lw_ptx *p, const char *base, size_t offset,
+                                          const char *index, size_t scale) {
   if (strcmp(index, "0") != 0)
     base = lw_ptx_get(p, LW_U64, "mad.wide.u32 %s, %zu, %s", index, scale, base);
   return (struct lw_ptx_access){.space = ".global", .base = base, .offset = offset};
@@ -31,8 +31,8 @@ static struct lw_ptx_access in_array(struct lw_ptx *p, lw_ref ref, const char *i
     return lw_ptx_shared(p, symbol_of(p, ref), index, scale);
   const char *launch = array->storage == LW_GLOBAL && p->c->launches > 1 ? "%launch" : "0";
   size_t bytes = lw_cells(array) * lw_bytes(array->type.scalar);
-  const char *base = lw_ptx_global(p, "%out", 0, launch, bytes).base;
-  return lw_ptx_global(p, base, p->layout->memory[ref].offset, index, scale);
+  const char *base = global_access(p, "%out", 0, launch, bytes).base;
+  return global_access(p, base, p->layout->memory[ref].offset, index, scale);
 }
 
 struct lw_ptx_access lw_ptx_cell(struct lw_ptx *p, const struct lw_step *step) {
@@ -165,7 +165,7 @@ static struct lw_ptx_access in_region(struct lw_ptx *p, const char *record, stru
                                       const char *run, size_t count, const char *index) {
   if (strcmp(run, "0") != 0)
     index = lw_ptx_get(p, LW_U32, "mad.lo.u32 %s, %zu, %s", run, count, index);
-  return lw_ptx_global(p, record, region.offset, index, lw_bytes(region.scalar));
+  return global_access(p, record, region.offset, index, lw_bytes(region.scalar));
 }
 
 static void observe_array(struct lw_ptx *p, const struct lw_step *step, struct lw_region slot) {

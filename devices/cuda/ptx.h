@@ -138,8 +138,6 @@ struct lw_ptx_access {
 /* The address `index * scale` bytes further on, in shared memory and in global memory. */
 struct lw_ptx_access lw_ptx_shared(struct lw_ptx *p, const char *symbol, const char *index,
                                    size_t scale);
-struct lw_ptx_access lw_ptx_global(struct lw_ptx *p, const char *base, size_t offset,
-                                   const char *index, size_t scale);
 /* The cell that a gather, scatter or atomic names, with its guard. */
 struct lw_ptx_access lw_ptx_cell(struct lw_ptx *p, const struct lw_step *step);
 /* The same access as a strong one, which may collide with others of its kind. */

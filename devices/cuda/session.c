@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { BUFFER_ALIGNMENT = 256, LOG_BYTES = 1 << 14 };
 
@@ -39,8 +40,7 @@ void *lw_cuda_open(const struct lw_device *device, void *host, size_t host_bytes
   const struct lw_cuda_api *api = &session->api;
   int gpu = driver.gpus[device->index].handle;
   if (!lw_cuda_check(api, "cuCtxCreate",
-                     api->cuCtxCreate_v2(&session->context, CU_CTX_SCHED_BLOCKING_SYNC, gpu),
-                     error) ||
+                     api->cuCtxCreate_v2(&session->context, CU_CTX_SCHED_YIELD, gpu), error) ||
       !lw_cuda_check(api, "cuMemAlloc", api->cuMemAlloc_v2(&session->memory, session->bytes),
                      error)) {
     lw_cuda_close(session);
@@ -180,6 +180,15 @@ static enum lw_driver_status compile(void *opened, const char *source, const cha
   return lw_cuda_load(opened, source, options, log);
 }
 
+/* Naps that grow with the wait take less of the processor than the driver's own blocking wait. */
+static int await(const struct lw_cuda_api *api) {
+  enum { SHORTEST_NAP = 50, LONGEST_NAP = 10000 }; /* microseconds */
+  for (unsigned nap = SHORTEST_NAP; api->cuStreamQuery(NULL) == CUDA_ERROR_NOT_READY;
+       nap = LW_MIN(nap + nap / 2, LONGEST_NAP))
+    usleep(nap);
+  return api->cuCtxSynchronize();
+}
+
 static int run(const struct session *session, void *function, const struct lw_launch *launch,
                unsigned shared_bytes, uint64_t out) {
   const struct lw_cuda_api *api = &session->api;
@@ -195,7 +204,7 @@ static int run(const struct session *session, void *function, const struct lw_la
                                  (void *[]){&in, &out, &number, &null, &null}, NULL);
   if (!result)
     result = api->cuMemcpyDtoHAsync_v2(launch->out, out, launch->out_bytes, NULL);
-  int finished = api->cuCtxSynchronize();
+  int finished = await(api);
   return finished ? finished : result;
 }
 

@@ -24,6 +24,7 @@ static const char *setting(const char *name, const char *otherwise) {
 static void *allocations[2];
 
 int cuInit(void) { return *setting("CUDA_CACHE_DISABLE", "0") == '1' ? RESULT : 1; }
+int cuStreamQuery(void) { return RESULT; }
 int cuCtxSynchronize(void) { return RESULT; }
 int cuMemHostRegister_v2(void) { return RESULT; }
 int cuModuleUnload(void) { return RESULT; }
