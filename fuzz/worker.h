@@ -9,7 +9,7 @@
 enum {
   LW_DEFAULT_TIMEOUT = 20,
   LW_START_TIMEOUT = 60,      /* seconds for a driver to start */
-  LW_WORKER_BYTES = 32 << 20, /* of shared memory, unless a single trial or a source needs more */
+  LW_WORKER_BYTES = 64 << 20, /* of shared memory, unless a single trial or a source needs more */
 };
 
 struct lw_worker_settings {

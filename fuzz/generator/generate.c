@@ -10,7 +10,7 @@
 
 enum {
   /* The most that both buffers should take. */
-  BUFFER_BYTES = 30 << 20,
+  BUFFER_BYTES = 62 << 20,
   /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
   CPU_LANE_STEPS = 12000000,
   TRIAL_MULTIPLE = 16,
