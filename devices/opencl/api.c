@@ -8,14 +8,17 @@
 /* clang-format off */
 #define SYMBOL(name) {#name, offsetof(cl_icd_dispatch, name)}
 static const struct lw_symbol symbols[] = {
-    SYMBOL(clBuildProgram),         SYMBOL(clCreateBuffer),       SYMBOL(clCreateCommandQueue),
-    SYMBOL(clCreateContext),        SYMBOL(clCreateKernel),       SYMBOL(clCreateProgramWithSource),
-    SYMBOL(clEnqueueNDRangeKernel), SYMBOL(clEnqueueReadBuffer),  SYMBOL(clEnqueueWriteBuffer),
-    SYMBOL(clFinish),               SYMBOL(clGetDeviceIDs),       SYMBOL(clGetDeviceInfo),
-    SYMBOL(clGetKernelWorkGroupInfo), SYMBOL(clGetPlatformIDs),   SYMBOL(clGetPlatformInfo),
-    SYMBOL(clGetProgramBuildInfo),  SYMBOL(clReleaseCommandQueue), SYMBOL(clReleaseContext),
-    SYMBOL(clReleaseKernel),        SYMBOL(clReleaseMemObject),   SYMBOL(clReleaseProgram),
-    SYMBOL(clSetKernelArg),
+    SYMBOL(clBuildProgram),            SYMBOL(clCreateBuffer),
+    SYMBOL(clCreateCommandQueue),      SYMBOL(clCreateContext),
+    SYMBOL(clCreateKernel),            SYMBOL(clCreateProgramWithSource),
+    SYMBOL(clEnqueueNDRangeKernel),    SYMBOL(clEnqueueReadBuffer),
+    SYMBOL(clGetDeviceIDs),            SYMBOL(clGetDeviceInfo),
+    SYMBOL(clGetKernelWorkGroupInfo),  SYMBOL(clGetPlatformIDs),
+    SYMBOL(clGetPlatformInfo),         SYMBOL(clGetProgramBuildInfo),
+    SYMBOL(clReleaseCommandQueue),     SYMBOL(clReleaseContext),
+    SYMBOL(clReleaseEvent),            SYMBOL(clReleaseKernel),
+    SYMBOL(clReleaseMemObject),        SYMBOL(clReleaseProgram),
+    SYMBOL(clSetKernelArg),            SYMBOL(clWaitForEvents),
 };
 
 #define CODE(name) {name, #name}

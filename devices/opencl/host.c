@@ -149,8 +149,11 @@ enum launch_status launch_kernel(const struct launch *launch) {
   size_t global[] = {local[0] * launch->work_groups, local[1], local[2]};
   cl_uint axes = local[2] > 1 ? 3 : local[1] > 1 ? 2 : 1;
   for (cl_uint number = 0; number < launch->launches; number++) {
+    cl_event run;
     CHECK(error = clSetKernelArg(kernel, 2, sizeof number, &number));
-    CHECK(error = clEnqueueNDRangeKernel(queue, kernel, axes, NULL, global, local, 0, NULL, NULL));
+    CHECK(error = clEnqueueNDRangeKernel(queue, kernel, axes, NULL, global, local, 0, NULL, &run));
+    CHECK(error = clWaitForEvents(1, &run));
+    clReleaseEvent(run);
   }
   CHECK(error = clEnqueueReadBuffer(queue, out, CL_TRUE, 0, launch->out_bytes, launch->out, 0, NULL,
                                     NULL));

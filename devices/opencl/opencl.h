@@ -8,7 +8,7 @@
 enum lw_opencl_feature {
   LW_CL_C_2_0 = LW_BIT(0), /* the language that kernels are built as; with neither, 1.2 */
   LW_CL_C_3_0 = LW_BIT(1),
-  LW_CL_SUBGROUPS = LW_BIT(2),
+  LW_CL_SUBGROUPS = LW_BIT(2), /* its extensions follow, up to LW_CL_WORK_GROUP */
   LW_CL_KHR_SUBGROUPS = LW_BIT(3),
   LW_CL_EXTENDED_TYPES = LW_BIT(4),
   LW_CL_VOTE = LW_BIT(5),

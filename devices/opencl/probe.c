@@ -51,15 +51,21 @@ static bool has(const struct subject *subject, const char *extension) {
   return false;
 }
 
-/* Whether a list of names and versions holds `name` at major version 3. */
-static bool lists(const struct subject *subject, cl_device_info list, const char *name) {
+/* Whether a list of names and versions holds `name`, at major version `least` or later. */
+static bool lists(const struct subject *subject, cl_device_info list, const char *name,
+                  unsigned least) {
   size_t size;
   cl_name_version *items = query(subject, list, &size);
   bool found = false;
   for (size_t i = 0; i < size / sizeof *items; i++)
-    found |= strcmp(items[i].name, name) == 0 && CL_VERSION_MAJOR(items[i].version) == 3;
+    found |= strcmp(items[i].name, name) == 0 && CL_VERSION_MAJOR(items[i].version) >= least;
   free(items);
   return found;
+}
+
+/* Its version should be 3.0, but rusticl gives 1.0. */
+static bool has_feature(const struct subject *subject, const char *name) {
+  return lists(subject, CL_DEVICE_OPENCL_C_FEATURES, name, 0);
 }
 
 static uint64_t extension_features(const struct subject *subject) {
@@ -95,15 +101,15 @@ static uint64_t extension_features(const struct subject *subject) {
 static uint64_t add_language(const struct subject *subject, uint64_t features) {
   char version[32];
   text(subject, CL_DEVICE_OPENCL_C_VERSION, version, sizeof version);
-  if (!lists(subject, CL_DEVICE_OPENCL_C_ALL_VERSIONS, "OpenCL C"))
+  if (!lists(subject, CL_DEVICE_OPENCL_C_ALL_VERSIONS, "OpenCL C", 3))
     return strncmp(version, "OpenCL C 2.", strlen("OpenCL C 2.")) == 0
                ? features | LW_CL_C_2_0 | LW_CL_WORK_GROUP | LW_CL_DEVICE_SCOPE
                : features;
-  if (lists(subject, CL_DEVICE_OPENCL_C_FEATURES, "__opencl_c_subgroups"))
+  if (has_feature(subject, "__opencl_c_subgroups"))
     features |= LW_CL_SUBGROUPS;
-  if (lists(subject, CL_DEVICE_OPENCL_C_FEATURES, "__opencl_c_work_group_collective_functions"))
+  if (has_feature(subject, "__opencl_c_work_group_collective_functions"))
     features |= LW_CL_WORK_GROUP;
-  if (lists(subject, CL_DEVICE_OPENCL_C_FEATURES, "__opencl_c_atomic_scope_device"))
+  if (has_feature(subject, "__opencl_c_atomic_scope_device"))
     features |= LW_CL_DEVICE_SCOPE;
   bool gains = features & (LW_CL_SUBGROUPS | LW_CL_WORK_GROUP | LW_CL_DEVICE_SCOPE);
   return gains ? features | LW_CL_C_3_0 : features;
@@ -143,7 +149,9 @@ static void read_features(const struct subject *subject, struct lw_device *devic
   device->scalars = LW_BOOLS | LW_INTEGERS;
   if (strcmp(profile, "EMBEDDED_PROFILE") == 0 && !has(subject, "cles_khr_int64"))
     device->scalars &= ~(LW_BIT(LW_I64) | LW_BIT(LW_U64));
-  if (!lw_is(LW_U64, device->scalars) || !(device->features & LW_CL_SUBGROUPS))
+  if (!(device->features & LW_CL_SUBGROUPS)) /* which every extension of subgroups builds on */
+    device->features &= ~(uint64_t)(LW_CL_WORK_GROUP - LW_CL_SUBGROUPS);
+  if (!lw_is(LW_U64, device->scalars))
     device->features &= ~(uint64_t)LW_CL_BALLOT;
   if (device->features & LW_CL_BALLOT)
     device->scalars |= LW_MASKS;

@@ -5,28 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A buffer that is kept from launch to launch, and grows. */
-struct buffer {
-  cl_mem memory;
-  size_t size;
-};
-
 struct session {
   cl_icd_dispatch api;
   cl_device_id device;
   cl_context context;
   cl_command_queue queue;
   cl_program program;
-  struct buffer in;
-  struct buffer out;
+  cl_mem_flags placing; /* a CPU works in the host's buffers, and any other device in copies */
 };
 
 void lw_opencl_close(void *opened) {
   struct session *session = opened;
-  if (session->in.memory)
-    session->api.clReleaseMemObject(session->in.memory);
-  if (session->out.memory)
-    session->api.clReleaseMemObject(session->out.memory);
   if (session->program)
     session->api.clReleaseProgram(session->program);
   if (session->queue)
@@ -62,6 +51,7 @@ void *lw_opencl_open(const struct lw_device *device, void *host, size_t host_byt
                      const char *scratch, struct lw_error *error) {
   (void)host, (void)host_bytes;
   struct session *session = lw_alloc(1, sizeof *session);
+  session->placing = device->gpu ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR;
   if (start(session, device->index, scratch, error))
     return session;
   lw_opencl_close(session);
@@ -137,21 +127,6 @@ enum lw_driver_status lw_opencl_compile(void *opened, const char *source, const 
   return LW_DRIVER_REFUSED;
 }
 
-static cl_int upload(struct session *session, struct buffer *buffer, const void *from,
-                     size_t size) {
-  const cl_icd_dispatch *api = &session->api;
-  cl_int code = CL_SUCCESS;
-  if (size > buffer->size) {
-    if (buffer->memory)
-      api->clReleaseMemObject(buffer->memory);
-    buffer->memory = api->clCreateBuffer(session->context, CL_MEM_READ_WRITE, size, NULL, &code);
-    buffer->size = code ? 0 : size;
-  }
-  return code ? code
-              : api->clEnqueueWriteBuffer(session->queue, buffer->memory, CL_TRUE, 0, size, from, 0,
-                                          NULL, NULL);
-}
-
 static bool fits(const struct session *session, cl_kernel kernel, size_t lanes, FILE *log) {
   const cl_icd_dispatch *api = &session->api;
   size_t most_lanes = lanes;
@@ -171,37 +146,53 @@ static bool fits(const struct session *session, cl_kernel kernel, size_t lanes, 
   return lanes <= most_lanes && bytes <= most_bytes;
 }
 
-static enum lw_driver_status run(struct session *session, cl_kernel kernel,
+static enum lw_driver_status run(struct session *session, cl_kernel kernel, cl_mem in, cl_mem out,
                                  const struct lw_launch *launch, FILE *log) {
   const cl_icd_dispatch *api = &session->api;
   size_t local[] = {launch->shape[0], launch->shape[1], launch->shape[2]};
   size_t global[] = {local[0] * launch->work_groups, local[1], local[2]};
   cl_uint dimensions = local[2] > 1 ? 3 : local[1] > 1 ? 2 : 1;
-  if (!fits(session, kernel, local[0] * local[1] * local[2], log))
-    return LW_DRIVER_TOO_BIG;
-  cl_int code = upload(session, &session->in, launch->in, launch->in_bytes);
-  if (!code)
-    code = upload(session, &session->out, launch->out, launch->out_bytes);
-  if (code)
-    return failed("filling the buffers", code, LW_DRIVER_BROKEN, log);
-
-  api->clSetKernelArg(kernel, 0, sizeof(cl_mem), &session->in.memory);
-  api->clSetKernelArg(kernel, 1, sizeof(cl_mem), &session->out.memory);
+  cl_int code;
+  api->clSetKernelArg(kernel, 0, sizeof(cl_mem), &in);
+  api->clSetKernelArg(kernel, 1, sizeof(cl_mem), &out);
   for (cl_uint number = 0; number < launch->launches; number++) {
+    cl_event event;
     api->clSetKernelArg(kernel, 2, sizeof number, &number);
     code = api->clEnqueueNDRangeKernel(session->queue, kernel, dimensions, NULL, global, local, 0,
-                                       NULL, NULL);
+                                       NULL, &event);
     /* Once a launch has run, an error can only be its fault. */
     bool too_big = !number && (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_OUT_OF_RESOURCES);
     if (code)
       return failed("clEnqueueNDRangeKernel", code, too_big ? LW_DRIVER_TOO_BIG : LW_DRIVER_FAULT,
                     log);
+    /* A driver need tell of a launch that failed only by its event. */
+    code = api->clWaitForEvents(1, &event);
+    api->clReleaseEvent(event);
+    if (code)
+      return failed("awaiting the kernel", code, LW_DRIVER_FAULT, log);
   }
-  code = api->clEnqueueReadBuffer(session->queue, session->out.memory, CL_TRUE, 0,
-                                  launch->out_bytes, launch->out, 0, NULL, NULL);
-  if (!code)
-    code = api->clFinish(session->queue);
-  return code ? failed("awaiting the kernel", code, LW_DRIVER_FAULT, log) : LW_DRIVER_OK;
+  /* Reading a buffer into its own host memory is allowed once nothing else uses it. */
+  code = api->clEnqueueReadBuffer(session->queue, out, CL_TRUE, 0, launch->out_bytes, launch->out,
+                                  0, NULL, NULL);
+  return code ? failed("reading the results", code, LW_DRIVER_FAULT, log) : LW_DRIVER_OK;
+}
+
+static enum lw_driver_status run_on_buffers(struct session *session, cl_kernel kernel,
+                                            const struct lw_launch *launch, FILE *log) {
+  const cl_icd_dispatch *api = &session->api;
+  cl_mem_flags flags = CL_MEM_READ_WRITE | session->placing;
+  cl_int code;
+  cl_mem in =
+      api->clCreateBuffer(session->context, flags, launch->in_bytes, (void *)launch->in, &code);
+  if (code)
+    return failed("filling the buffers", code, LW_DRIVER_BROKEN, log);
+  cl_mem out = api->clCreateBuffer(session->context, flags, launch->out_bytes, launch->out, &code);
+  enum lw_driver_status status = code ? failed("filling the buffers", code, LW_DRIVER_BROKEN, log)
+                                      : run(session, kernel, in, out, launch, log);
+  api->clReleaseMemObject(in);
+  if (out)
+    api->clReleaseMemObject(out);
+  return status;
 }
 
 enum lw_driver_status lw_opencl_launch(void *opened, const struct lw_launch *launch, FILE *log) {
@@ -212,7 +203,9 @@ enum lw_driver_status lw_opencl_launch(void *opened, const struct lw_launch *lau
   cl_kernel kernel = session->api.clCreateKernel(session->program, entry, &code);
   if (code)
     return failed("clCreateKernel", code, LW_DRIVER_FAULT, log);
-  enum lw_driver_status status = run(session, kernel, launch, log);
+  enum lw_driver_status status = LW_DRIVER_TOO_BIG;
+  if (fits(session, kernel, (size_t)launch->shape[0] * launch->shape[1] * launch->shape[2], log))
+    status = run_on_buffers(session, kernel, launch, log);
   session->api.clReleaseKernel(kernel);
   return status;
 }

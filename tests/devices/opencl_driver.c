@@ -65,6 +65,23 @@ START_TEST(kernels_give_what_the_reference_does) {
   assert_contains(ran->out, "legal");
 }
 
+/* This driver cannot load the kernel, and says so only in the launch's event. */
+START_TEST(a_launch_that_failed_is_not_judged) {
+  use_driver(POCL_7);
+  const struct ran *ran =
+      shell("lanewise run $srcdir/tests/findings/pocl7-O0-launch-fails.lw --device opencl");
+  assert_contains(ran->out, "): crash");
+  assert_contains(ran->out, "awaiting the kernel");
+}
+
+START_TEST(an_extension_counts_only_with_the_feature_that_it_builds_on) {
+  write_file("a.lw", "lanewise 1\ngroup 8\nin x : u32 = 1\ny = shuffle x, 0\nobserve y\n");
+  use_faulty_driver(INTEL_CPU, "extensions=cl_khr_subgroup_shuffle feature=__opencl_c_images");
+  assert_status(shell("lanewise emit a.lw --device opencl"), 3);
+  use_faulty_driver(INTEL_CPU, "extensions=cl_khr_subgroup_shuffle feature=__opencl_c_subgroups");
+  assert_contains(shell("lanewise emit a.lw --device opencl")->out, "get_sub_group_id()");
+}
+
 /* cl_intel_required_subgroup_size lets a driver refuse a width, so that is no finding. */
 static const struct {
   const char *source;
@@ -94,10 +111,13 @@ START_TEST(only_a_valid_kernel_that_is_refused_is_a_finding) {
 Suite *test_suite(void) {
   require_driver(DEBIAN_POCL);
   require_driver(INTEL_CPU);
+  require_driver(POCL_7);
   TCase *tests;
   Suite *suite = new_suite("opencl driver", 120, &tests);
   tcase_add_test(tests, a_family_outlasts_names_and_versions);
   tcase_add_loop_test(tests, kernels_give_what_the_reference_does, 0, LW_COUNT(cases));
+  tcase_add_test(tests, a_launch_that_failed_is_not_judged);
+  tcase_add_test(tests, an_extension_counts_only_with_the_feature_that_it_builds_on);
   tcase_add_loop_test(tests, only_a_valid_kernel_that_is_refused_is_a_finding, 0, LW_COUNT(builds));
   return suite;
 }

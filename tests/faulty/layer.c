@@ -42,9 +42,10 @@ static unsigned long amount(const char *name) {
 }
 
 static void read_settings(void) {
-  static const char known[] = " flaky refuse crash-compile crash-launch hang-compile hang-launch "
-                              "poison too-big leak lose-device stay-lost name version gpu "
-                              "hostile-name hostile-log ";
+  static const char known[] =
+      " flaky refuse crash-compile crash-launch hang-compile hang-launch "
+      "poison too-big leak lose-device stay-lost name version extensions feature gpu "
+      "hostile-name hostile-log ";
   static char *list;
   const char *given = getenv("OPENCL_FAULTS");
   list = lw_format("%s", given ? given : "");
@@ -100,6 +101,13 @@ static cl_int device_info(cl_device_id device, cl_device_info name, size_t room,
     text = is_on("hostile-name") ? hostile : setting("name");
   if (name == CL_DRIVER_VERSION)
     text = setting("version");
+  if (name == CL_DEVICE_EXTENSIONS)
+    text = setting("extensions");
+  if (name == CL_DEVICE_OPENCL_C_FEATURES && setting("feature")) {
+    cl_name_version feature = {.version = CL_MAKE_VERSION(1, 0, 0)};
+    snprintf(feature.name, sizeof feature.name, "%s", setting("feature"));
+    return answer(&feature, sizeof feature, room, to, needed);
+  }
   if (text)
     return answer(text, strlen(text) + 1, room, to, needed);
   if (name == CL_DEVICE_TYPE && is_on("gpu"))
