@@ -62,9 +62,14 @@ const char *lw_index_text(struct lw_printer *printer, bool by_launch, unsigned t
   return last;
 }
 
-void lw_print_each_cell(struct lw_printer *printer, const struct lw_variable *array) {
+const char *lw_print_each_cell(struct lw_printer *printer, const struct lw_variable *array) {
+  if (lw_cells(array) <= lw_lanes(printer->c)) {
+    lw_line(printer, "%sif (id < %zu)", each_lane(printer), lw_cells(array));
+    return "id";
+  }
   lw_line(printer, "%sfor (uint cell = id; cell < %zu; cell += %u)", each_lane(printer),
           lw_cells(array), lw_lanes(printer->c));
+  return "cell";
 }
 
 void lw_print_barrier(struct lw_printer *printer, enum lw_scope scope, enum lw_storage widest) {
@@ -83,9 +88,9 @@ static void print_observe(struct lw_printer *printer, const struct lw_step *step
   const char *value = lw_operand_text(printer, step->operand[0]);
   struct lw_region slot = printer->layout->slot[step - printer->c->steps];
   if (lw_is_array(variable)) {
-    lw_print_each_cell(printer, variable);
-    const char *index = lw_index_text(printer, true, step->turns, lw_cells(variable), "cell");
-    lw_line(printer, "  %s;", lw_store_text(printer, slot, index, TEXT("%s[cell]", value)));
+    const char *cell = lw_print_each_cell(printer, variable);
+    const char *index = lw_index_text(printer, true, step->turns, lw_cells(variable), cell);
+    lw_line(printer, "  %s;", lw_store_text(printer, slot, index, TEXT("%s[%s]", value, cell)));
     return;
   }
   unsigned rows = lw_rows(step->type);

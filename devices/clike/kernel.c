@@ -92,10 +92,10 @@ static void print_array(struct lw_printer *printer, lw_ref ref) {
   if (!array->data_count)
     return;
   struct lw_region region = printer->layout->input[ref];
-  lw_print_each_cell(printer, array);
-  lw_line(printer, "  %s[cell] = %s;", name,
+  const char *cell = lw_print_each_cell(printer, array);
+  lw_line(printer, "  %s[%s] = %s;", name, cell,
           region.count
-              ? lw_load_text(printer, region, lw_index_text(printer, false, 1, cells, "cell"))
+              ? lw_load_text(printer, region, lw_index_text(printer, false, 1, cells, cell))
               : lw_literal_text(printer->module, array->type.scalar, array->data[0]));
 }
 
@@ -143,7 +143,8 @@ static void print_own_variables(struct lw_printer *printer, const char *rest) {
     advance = TEXT("in += %s * %zu, %s", trial, printer->layout->in_stride, advance);
   lw_line(printer, "%s;", language->buffer ? TEXT("const uint trial = %s", trial) : advance);
   if (lw_mentions(rest, "id") && !language->each_lane)
-    lw_line(printer, "const uint id = %s;", local_id(printer));
+    lw_line(printer, "const %s id = %s;", language->id_type ? language->id_type : "uint",
+            local_id(printer));
   if (lw_mentions(rest, "group"))
     lw_line(printer, "const uint group = %s %% %u;", language->work_group, c->groups);
 }

@@ -82,6 +82,7 @@ struct lw_language {
   const char *fn_names[LW_FNS];
   const char *width;                     /* the width of a subgroup */
   const char *work_group;                /* the index of the work-group in its launch */
+  const char *id_type;                   /* of `id`, if not uint */
   const char *functions[2];              /* what precedes a function kept apart, and one inlined */
   const struct lw_parameter *parameters; /* ended by a zeroed one; may be NULL */
   bool lacks_hexadecimal_floats;

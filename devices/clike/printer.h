@@ -43,8 +43,8 @@ void lw_locate(struct lw_printer *printer, const struct lw_step *step, struct lw
 const char *lw_index_text(struct lw_printer *printer, bool by_launch, unsigned turns, size_t size,
                           const char *last);
 
-/* Prints the head of a loop in which the lanes share out an array's cells, as `cell`. */
-void lw_print_each_cell(struct lw_printer *printer, const struct lw_variable *array);
+/* Prints the head of a statement in which the lanes share out an array's cells. Gives its index. */
+const char *lw_print_each_cell(struct lw_printer *printer, const struct lw_variable *array);
 
 void lw_print_barrier(struct lw_printer *printer, enum lw_scope scope, enum lw_storage widest);
 

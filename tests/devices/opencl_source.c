@@ -36,7 +36,7 @@ START_TEST(a_small_case_is_a_small_kernel) {
                    "__attribute__((intel_reqd_sub_group_size(8)))\n"
                    "kernel void k0(global const uchar *in, global uchar *out, uint launch) {\n"
                    "  in += get_group_id(0) * 48, out += get_group_id(0) * 128;\n"
-                   "  const uint id = get_local_id(0);\n"
+                   "  const size_t id = get_local_id(0);\n"
                    "  global uint *report = (global uint *)(out + 0) + id;\n"
                    "  report[0] = get_sub_group_id(), report[8] = get_sub_group_local_id(), "
                    "report[16] = get_max_sub_group_size();\n"
