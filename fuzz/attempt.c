@@ -2,6 +2,7 @@
 #include "fuzz/attempt.h"
 
 #include "fuzz/scratch.h"
+#include "fuzz/symptom.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -155,8 +156,8 @@ bool lw_is_defined_on(const struct lw_device *device, const struct lw_case *c,
                       struct lw_problem *problem) {
   const struct lw_dialect *dialect = lw_dialect_of(device);
   struct lw_mapping mapping;
-  lw_linear_mapping(&mapping, lw_lanes(c),
-                    device->width && !c->width ? device->width : lw_default_width(c, dialect));
+  unsigned width = lw_known_width(device, c);
+  lw_linear_mapping(&mapping, lw_lanes(c), width ? width : lw_default_width(c, dialect));
   struct lw_simulation simulation;
   bool defined = lw_simulate(c, dialect, &mapping, NULL, NULL, &simulation);
   *problem = simulation.undefined;
@@ -170,6 +171,22 @@ static void excuse_if_undefined(const struct lw_worker *worker, struct lw_attemp
     return;
   attempt->outcome = LW_OUTCOME_JUDGED;
   attempt->verdict.ruling = LW_UNDEFINED;
+}
+
+/* Whether a refusal has been confirmed in these words. With `confirmed`, it now has. */
+static bool knows_refusal(const struct lw_attempt *attempt, const char *log, bool confirmed) {
+  struct lw_symptom symptom;
+  lw_plain_words(log, symptom.words, sizeof symptom.words);
+  if (!attempt->refusals || !*symptom.words)
+    return false;
+  char *old = *attempt->refusals, *line = lw_format("\n%s\n", symptom.words);
+  bool known = old && strstr(old, line);
+  if (confirmed && !known) {
+    *attempt->refusals = lw_format("%s%s", old ? old : "", line);
+    free(old);
+  }
+  free(line);
+  return known;
 }
 
 static void blame(struct lw_worker *worker, const struct entry *entry, enum lw_ending ending,
@@ -200,6 +217,8 @@ static bool settle(struct lw_worker *worker, const struct entry *entry, struct l
   bool healthy = lw_device_is_healthy(worker, error);
   if (healthy)
     blame(worker, entry, ending, log, culprit);
+  if (healthy && ending == LW_END_REFUSED)
+    knows_refusal(entry->attempt, log, true);
   excuse_if_undefined(worker, entry->attempt);
   free(log);
   return healthy;
@@ -222,7 +241,9 @@ static bool run_single(struct lw_worker *worker, const struct entry *entry,
   if (ending == LW_END_OK)
     return true;
   bool at_fault = ending == LW_END_REFUSED || ending == LW_END_CRASHED || ending == LW_END_HUNG;
-  if (ending != LW_END_TOO_BIG && !(entry->attempt->hasty && at_fault))
+  bool known =
+      ending == LW_END_REFUSED && knows_refusal(entry->attempt, lw_worker_log(worker), false);
+  if (ending != LW_END_TOO_BIG && !known && !(entry->attempt->hasty && at_fault))
     return settle(worker, entry, error);
   blame(worker, entry, ending, lw_worker_log(worker), 0);
   return true;
@@ -328,5 +349,6 @@ void lw_attempt_free(struct lw_attempt *attempt) {
                                  attempt->context,
                                  attempt->source,
                                  .options = attempt->options,
-                                 .hasty = attempt->hasty};
+                                 .hasty = attempt->hasty,
+                                 .refusals = attempt->refusals};
 }

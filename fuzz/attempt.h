@@ -27,6 +27,9 @@ struct lw_attempt {
   const char *source;  /* if not NULL, a stored module to run in place of what would be emitted */
   const char *options; /* if not NULL, all its build options */
   bool hasty; /* if it has a module to itself, a fault is taken at its word, with no second run */
+  /* If not NULL, a text or NULL that keeps the words of the refusals that a fresh process has
+   * confirmed. Another in the same words is then taken at its word. The caller frees the text. */
+  char **refusals;
 
   /* Results. Release them with lw_attempt_free(). */
   enum lw_outcome outcome;

@@ -13,10 +13,16 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { LONGEST_REDUCTION = 30, SHORTEST_REDUCTION = 5 };
+enum { LONGEST_REDUCTION = 30, SHORTEST_REDUCTION = 3 };
 
 /* Of a time budget. */
-static const double replay_share = 1.0 / 3, reduction_share = 1.0 / 2;
+static const double replay_share = 1.0 / 3;
+
+/* Of the time up to a moment. Nearly all that a young campaign meets is new, and to reduce it all
+ * would leave little time to find the rest. */
+static double reduction_share(const struct lw_campaign *campaign, double moment) {
+  return fmin(0.25 + (moment - campaign->started) / 1600, 0.5);
+}
 
 void lw_campaign_init(struct lw_campaign *campaign, const struct lw_device *device,
                       const struct lw_plan *plan, struct lw_store *store) {
@@ -220,13 +226,15 @@ int64_t lw_campaign_take_replay(struct lw_campaign *campaign, double *deadline) 
 /* Reduction keeps in step with fuzzing. Once the kernels have run out, each job may have one more.
  */
 static double grant(const struct lw_campaign *campaign) {
-  double earned = campaign->fuzzing_seconds * reduction_share / (1 - reduction_share);
+  double share = reduction_share(campaign, lw_now());
+  double earned = campaign->fuzzing_seconds * share / (1 - share);
   if (!campaign->backlog.count)
     earned += LONGEST_REDUCTION * campaign->jobs;
   if (!campaign->reducing || campaign->reducing_seconds >= earned)
     return 0;
-  double share = (campaign->deadline - campaign->started) * campaign->jobs * reduction_share;
-  double left = fmin(campaign->deadline - lw_now(), share - campaign->reducing_seconds);
+  double most = (campaign->deadline - campaign->started) * campaign->jobs *
+                reduction_share(campaign, campaign->deadline);
+  double left = fmin(campaign->deadline - lw_now(), most - campaign->reducing_seconds);
   return left < SHORTEST_REDUCTION ? 0 : fmin(left, LONGEST_REDUCTION);
 }
 

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Runs that may each cost a process. A case that is wrong at times may crash at others. */
+enum { MOST_LOST = 3 };
+
 /* A copy of the text, or NULL if it is missing or empty. */
 static char *copy_text(const char *text) { return text && *text ? lw_format("%s", text) : NULL; }
 
@@ -28,10 +31,10 @@ static void name_step(const struct lw_step *step, struct lw_mismatch *mismatch) 
 void lw_classify(const struct lw_device *device, const struct lw_case *c,
                  const struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
   const struct lw_step report = {.op = LW_OP_SUBGROUP_ID, .type = lw_scalar_type(LW_U32)};
-  unsigned width = symptom->mapping.width ? symptom->mapping.width : c->width;
+  unsigned width = symptom->mapping.width ? symptom->mapping.width : lw_known_width(device, c);
   mismatch->kind = symptom->kind;
   mismatch->while_compiling = symptom->while_compiling;
-  mismatch->width = width ? width : device->width;
+  mismatch->width = width;
   mismatch->shape = shape_text(c->shape);
   mismatch->shape_class = copy_text(lw_shape_class_name(lw_shape_class(c->shape, mismatch->width)));
   if (lw_is_judged(symptom->kind) || symptom->blamed < c->step_count) {
@@ -119,7 +122,7 @@ void lw_describe(const struct lw_worker *worker, const struct lw_attempt *attemp
 static unsigned runs_worth_making(enum lw_kind kind, unsigned runs, unsigned failures) {
   if (lw_is_judged(kind))
     return failures == runs ? 8 : 32;
-  return kind == LW_KIND_CRASH ? (failures == runs ? 2 : 4) : 1;
+  return kind == LW_KIND_CRASH ? (failures == runs ? 1 : 3) : 1;
 }
 
 /* The case is the same, so a wrong result counts whichever step is blamed. The judge finds a store
@@ -133,12 +136,13 @@ static bool fails_again(const struct lw_attempt *attempt, const struct lw_sympto
 
 static void measure_rate(struct lw_worker *worker, struct lw_attempt *attempt,
                          struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
-  unsigned runs = 0, failures = 0;
+  unsigned runs = 0, failures = 0, lost = 0;
   struct lw_error error;
-  while (runs < runs_worth_making(symptom->kind, runs, failures) &&
+  while (runs < runs_worth_making(symptom->kind, runs, failures) && lost < MOST_LOST &&
          lw_attempt_all(worker, attempt, 1, &error)) {
     struct lw_symptom seen;
     runs++;
+    lost += attempt->outcome != LW_OUTCOME_JUDGED;
     if (fails_again(attempt, symptom, &seen) && failures++ == 0) {
       *symptom = seen;
       lw_describe(worker, attempt, symptom, mismatch);
@@ -155,7 +159,8 @@ bool lw_measure(struct lw_worker *worker, const struct lw_case *c, size_t most_t
                 struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
   if (lw_is_judged(symptom->kind))
     lw_worker_restart(worker); /* a wrong result may be made of what earlier kernels left behind */
-  for (size_t trials = 1;; trials *= trials == 1 ? 2 : 8) {
+  size_t growth = lw_is_judged(symptom->kind) ? 8 : 64; /* each run of the others takes a process */
+  for (size_t trials = 1;; trials *= trials == 1 ? 2 : growth) {
     struct lw_attempt attempt = {.c = c, .trials = trials, .hasty = !lw_is_judged(symptom->kind)};
     measure_rate(worker, &attempt, symptom, mismatch);
     if (mismatch->failures || trials >= most_trials || lw_worker_expired(worker))

@@ -11,13 +11,15 @@ struct lw_finding {
   struct lw_mismatch mismatch;      /* the caller may take this, leaving it zeroed */
 
   bool uneven;
-  struct lw_attempt twin; /* the case with every result observed, if that was run */
+  struct lw_attempt
+      twin; /* the case, or a slice of it, with every result observed, if that was run */
 };
 
 /* Gives the findings of attempts that lw_attempt_all() has run, each with no more than counting a
  * hit needs: its kind, operation, signature and provisional cause and title. A wrong result is run
- * once more with every result observed, all in one module, unless the lane report is at fault. If
- * the worker gives out meanwhile, the first verdicts stand. */
+ * once more with every result observed, unless the lane report is at fault: first the steps that
+ * feed it, where they are few, and if those pass, the whole case. If the worker gives out
+ * meanwhile, the first verdicts stand. */
 struct lw_finding *lw_examine(struct lw_worker *worker, const struct lw_attempt *attempts,
                               size_t count, size_t *finding_count);
 

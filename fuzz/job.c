@@ -14,6 +14,8 @@
 enum {
   COMMIT_SECONDS = 2, /* at most this much work, or one batch, is done again after a SIGKILL */
   GRACE_SECONDS = 2,  /* past the deadline, to confirm what the last batch found */
+  /* Past this and a tenth of its time spent on confirming, a job keeps one example a signature. */
+  CONFIRMING_SECONDS = 5,
   MOST_FAILURES = 3,  /* in a row, before a job gives the device up */
   MOST_SKIPPED = 100, /* the same, of kernels that the device turns down */
 };
@@ -36,6 +38,8 @@ struct job {
   struct ledger ledger;
   double committed;      /* when */
   double kernel_seconds; /* a running mean */
+  double confirming;     /* seconds */
+  char *refusals;        /* see struct lw_attempt */
   unsigned skipped;
   unsigned failures;
   struct lw_error failure; /* the last of them */
@@ -103,10 +107,13 @@ static bool enter_finding(struct job *job, struct lw_finding *finding, uint64_t 
   struct lw_campaign *campaign = job->campaign;
   struct ledger *ledger = &job->ledger;
   bool wanted = false;
-  job->store_failed |=
-      !lw_store_wants(campaign->store, campaign->id, finding->mismatch.signature, &wanted);
+  double started = lw_now();
+  bool lavish = job->confirming < CONFIRMING_SECONDS + (started - campaign->started) / 10;
+  job->store_failed |= !lw_store_wants(campaign->store, campaign->id, finding->mismatch.signature,
+                                       lavish ? LW_EXAMPLES : 1, &wanted);
   if (wanted)
     lw_confirm(job->worker, finding);
+  job->confirming += lw_now() - started;
   finding->mismatch.kernel = kernel;
   ledger->mismatches =
       lw_grow(ledger->mismatches, ledger->mismatch_count, sizeof finding->mismatch);
@@ -172,7 +179,7 @@ static void run_batch(struct job *job, struct lw_range places) {
     lw_generate(campaign->generator, lw_plan_kernel(&campaign->plan, places.first + i),
                 &generated[i]);
     attempts[i] = (struct lw_attempt){generated[i].c, generated[i].trials, lw_draw_inputs,
-                                      .context = &generated[i]};
+                                      .context = &generated[i], .refusals = &job->refusals};
   }
   struct lw_error error;
   bool failed =
@@ -277,6 +284,7 @@ bool lw_work(struct lw_campaign *campaign, const struct lw_job_settings *setting
       break;
   commit(&job);
   lw_worker_free(job.worker);
+  free(job.refusals);
   if (job.failures >= MOST_FAILURES) {
     pthread_mutex_lock(&campaign->lock);
     campaign->trouble = job.failure;

@@ -71,6 +71,7 @@ bool lw_store_set_state(struct lw_store *store, int64_t campaign, enum lw_campai
 
 /* Where the next hit of a signature goes. */
 struct filing {
+  unsigned examples;    /* that are enough */
   int64_t signature_id; /* 0 if the signature is new */
   int64_t counted;      /* the example that it is added to, or 0 if it becomes one */
   struct lw_bug_id bug;
@@ -78,15 +79,14 @@ struct filing {
 
 static void run_filing(struct lw_store *store, const char *script, int64_t campaign,
                        const char *signature, struct filing *filing) {
-  unsigned examples = LW_EXAMPLES;
   lw_sql_run(store, script,
-             LW_FIELDS(LW_LOCAL(campaign), LW_LOCAL(signature), LW_LOCAL(examples),
+             LW_FIELDS(LW_LOCAL(campaign), LW_LOCAL(signature), LW_MEMBER(filing, examples),
                        LW_MEMBER(filing, signature_id), LW_MEMBER(filing, counted),
                        LW_MEMBER(filing, bug)));
 }
 
 static void add_hit(struct lw_store *store, int64_t campaign, struct lw_mismatch *mismatch) {
-  struct filing filing = {0};
+  struct filing filing = {.examples = mismatch->case_text ? LW_EXAMPLES : 1};
   run_filing(store, "signature", campaign, mismatch->signature, &filing);
   mismatch->new_signature = !filing.signature_id;
   if (mismatch->new_signature) {
@@ -103,8 +103,9 @@ static void add_hit(struct lw_store *store, int64_t campaign, struct lw_mismatch
     lw_record_mismatch(store, mismatch, filing.signature_id);
 }
 
-bool lw_store_wants(struct lw_store *store, int64_t campaign, const char *signature, bool *wanted) {
-  struct filing filing = {0};
+bool lw_store_wants(struct lw_store *store, int64_t campaign, const char *signature,
+                    unsigned examples, bool *wanted) {
+  struct filing filing = {.examples = examples};
   lw_sql_begin(store, LW_STORE_READ);
   run_filing(store, "signature", campaign, signature, &filing);
   *wanted = !filing.counted;

@@ -98,8 +98,11 @@ enum { LW_EXAMPLES = 3 };
 /* Records all of it or none, so that a resumed campaign neither repeats nor loses work. */
 bool lw_store_commit(struct lw_store *store, int64_t campaign, const struct lw_progress *progress);
 
-/* Whether the next hit of the signature would be kept. One that would not needs no other field. */
-bool lw_store_wants(struct lw_store *store, int64_t campaign, const char *signature, bool *wanted);
+/* Whether the signature lacks an example in this campaign, or has fewer than `examples` in all,
+ * which is 1 to LW_EXAMPLES. If not, its next hit needs no case, and without one is only counted.
+ */
+bool lw_store_wants(struct lw_store *store, int64_t campaign, const char *signature,
+                    unsigned examples, bool *wanted);
 
 /* What has been committed as done, in order. The caller frees the ranges. */
 bool lw_store_done(struct lw_store *store, int64_t campaign, struct lw_range **ranges,

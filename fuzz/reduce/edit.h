@@ -30,6 +30,9 @@ lw_ref lw_add_mask(struct lw_case *c, const struct lw_specimen *specimen, size_t
 /* Removes arithmetic that nothing reads and blocks that hold nothing. False if there was none. */
 bool lw_sweep(struct lw_case *c);
 
+/* The case with no `observe` but step `kept`, and without the results that nothing then reads. */
+struct lw_case *lw_sliced(const struct lw_case *c, size_t kept);
+
 /* The case in another shape, where each local id has the inputs of `from[id % count]`. */
 struct lw_case *lw_reshaped(const struct lw_case *c, const unsigned shape[3], const unsigned *from,
                             unsigned count);

@@ -186,6 +186,17 @@ bool lw_sweep(struct lw_case *c) {
   return c->step_count < before;
 }
 
+struct lw_case *lw_sliced(const struct lw_case *c, size_t kept) {
+  struct lw_case *slice = lw_case_copy(c);
+  for (size_t i = c->step_count; i-- > 0;) {
+    const struct lw_step *step = &slice->steps[i];
+    bool unread = lw_ops[step->op].family < LW_FAMILY_MEMORY && !is_read(slice, step->result);
+    bool needless = unread || (step->op == LW_OP_OBSERVE && i != kept);
+    lw_remove_steps(slice, i, needless ? 1 : idle_steps(slice, i));
+  }
+  return slice;
+}
+
 /* A mask is the same in all lanes, as some queries need. */
 static lw_ref add_counting_input(struct lw_case *c, struct lw_type type) {
   struct lw_variable input = {"y", type.scalar == LW_MASK ? LW_UNIFORM : LW_INPUT, .type = type};

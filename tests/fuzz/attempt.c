@@ -1,7 +1,8 @@
 /* Workers and attempts, on a real driver with planted faults. */
 #include "fuzz/attempt.h"
+#include "fuzz/finding.h"
 #include "fuzz/fleet.h"
-#include "sim/text.h"
+#include "tests/support/cases.h"
 #include "tests/support/drivers.h"
 #include "tests/support/test.h"
 
@@ -35,11 +36,9 @@ static void start(const char *faults, double timeout) {
   worker = lw_worker_new(fleet.chosen[0],
                          &(struct lw_worker_settings){fleet.program, .timeout = timeout});
   for (size_t i = 0; i < KERNELS; i++) {
-    char *text =
-        lw_format("lanewise 1\ngroup 4\nin x : u32 = 1 2 3 4\n%s = add x, %zu\nobserve %s\n",
-                  names[i], i + 1, names[i]);
-    cases[i] = lw_parse_case(text, strlen(text), &error);
-    ck_assert_msg(cases[i], "%s", error.text);
+    char *text = lw_format("group 4\nin x : u32 = 1 2 3 4\n%s = add x, %zu\nobserve %s\n", names[i],
+                           i + 1, names[i]);
+    cases[i] = case_of(text);
     attempts[i] = (struct lw_attempt){cases[i], TRIALS, fill, .context = cases[i]};
     free(text);
   }
@@ -100,6 +99,48 @@ START_TEST(a_fault_is_pinned_to_its_kernel) {
 }
 END_TEST
 
+START_TEST(a_refusal_in_known_words_needs_no_fresh_process) {
+  start("refuse=culprit", 0);
+  char *refusals = NULL;
+  attempts[CULPRIT].refusals = &refusals;
+  pid_t workers[3];
+  for (size_t i = 0; i < LW_COUNT(workers); i++) {
+    attempt(i ? KERNELS : 1);
+    workers[i] = worker_of(getpid());
+    ck_assert_int_eq(attempts[CULPRIT].outcome, i ? LW_OUTCOME_REFUSED : LW_OUTCOME_NOT_RUN);
+  }
+  ck_assert_int_ne(workers[1], workers[0]);
+  ck_assert_int_eq(workers[2], workers[1]);
+  free(refusals);
+  finish();
+}
+END_TEST
+
+START_TEST(a_wrong_result_among_many_is_kept_with_only_what_feeds_it) {
+  start("sum-high-half", 0);
+  char *text = lw_format("group 8\nin x : u32 = 0\nwide = u64(x)\nhigh = shl wide, 32\n");
+  for (int i = 0; i < 12; i++) {
+    char *more =
+        lw_format("%sr%d = reduce.%s high\nobserve r%d\n", text, i, i == 5 ? "add" : "max", i);
+    free(text);
+    text = more;
+  }
+  lw_case_free(cases[0]);
+  attempts[0].context = attempts[0].c = cases[0] = case_of(text);
+  attempt(1);
+  size_t count, folds = 0;
+  struct lw_finding *finding = lw_examine(worker, attempts, 1, &count);
+  ck_assert_uint_eq(count, 1);
+  ck_assert_str_eq(finding->mismatch.fn, "add");
+  for (size_t i = 0; i < finding->twin.c->step_count; i++)
+    folds += finding->twin.c->steps[i].op == LW_OP_REDUCE;
+  ck_assert_uint_eq(folds, 1);
+  lw_findings_free(finding, count);
+  free(text);
+  finish();
+}
+END_TEST
+
 START_TEST(a_crash_keeps_the_inputs_that_cause_it) {
   start("", 0);
   attempts[0].source = "kernel void k0(global uint *in, global uint *out, uint launch) {\n"
@@ -115,10 +156,10 @@ END_TEST
 
 START_TEST(a_crash_on_undefined_inputs_is_not_the_drivers_fault) {
   start("crash-launch=tile", 0);
-  const char *text = "lanewise 1\ngroup 4\nshared tile : u32[2] = 0\nin x : u32 = 0\n"
+  const char *text = "group 4\nshared tile : u32[2] = 0\nin x : u32 = 0\n"
                      "y = gather tile[x]\nobserve y\n";
   lw_case_free(cases[0]);
-  attempts[0].context = attempts[0].c = cases[0] = lw_parse_case(text, strlen(text), &error);
+  attempts[0].context = attempts[0].c = cases[0] = case_of(text);
   attempt(1);
   ck_assert_int_eq(attempts[0].outcome, LW_OUTCOME_JUDGED);
   ck_assert_int_eq(attempts[0].verdict.ruling, LW_UNDEFINED);
@@ -224,6 +265,8 @@ Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("attempt", 120, &tests);
   tcase_add_loop_test(tests, a_fault_is_pinned_to_its_kernel, 0, LW_COUNT(faults));
+  tcase_add_test(tests, a_refusal_in_known_words_needs_no_fresh_process);
+  tcase_add_test(tests, a_wrong_result_among_many_is_kept_with_only_what_feeds_it);
   tcase_add_test(tests, a_crash_keeps_the_inputs_that_cause_it);
   tcase_add_test(tests, a_crash_on_undefined_inputs_is_not_the_drivers_fault);
   tcase_add_test(tests, a_kernel_that_changes_its_inputs_does_not_fool_the_judge);

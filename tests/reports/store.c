@@ -65,7 +65,7 @@ START_TEST(examples_are_capped_and_hits_are_not) {
     int64_t campaign = add_campaign(store, drivers[night]);
     for (int i = 0; i < 10; i++) {
       bool wanted;
-      assert_stored(store, lw_store_wants(store, campaign, "reduce u32", &wanted));
+      assert_stored(store, lw_store_wants(store, campaign, "reduce u32", LW_EXAMPLES, &wanted));
       ck_assert_int_eq(add_hit(store, campaign, "reduce", "u32") != 0, wanted);
     }
   }
@@ -73,6 +73,20 @@ START_TEST(examples_are_capped_and_hits_are_not) {
   ck_assert_str_eq(rows_of("a.db", "SELECT hits, mismatches FROM campaigns"), "10 3; 10 1; 11 4");
   ck_assert_str_eq(rows_of("a.db", "SELECT hits, driver, last_seen > first_seen FROM bugs"),
                    "31 2.0 1");
+  lw_store_close(store);
+}
+
+START_TEST(a_hit_with_no_case_is_only_counted) {
+  struct lw_store *store = open_store("a.db");
+  int64_t campaign = add_campaign(store, "1.0");
+  bool wanted;
+  add_hit(store, campaign, "reduce", "u32");
+  assert_stored(store, lw_store_wants(store, campaign, "reduce u32", 1, &wanted));
+  ck_assert(!wanted);
+  struct lw_mismatch bare = {.signature = "reduce u32"};
+  struct lw_progress progress = {.mismatches = &bare, .mismatch_count = 1};
+  assert_stored(store, lw_store_commit(store, campaign, &progress));
+  ck_assert_str_eq(rows_of("a.db", "SELECT hits, mismatches FROM campaigns"), "2 1");
   lw_store_close(store);
 }
 
@@ -145,6 +159,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, a_mismatch_comes_back_whole, 0, LW_COUNT(types));
   tcase_add_test(tests, a_crash_needs_no_lanes);
   tcase_add_test(tests, examples_are_capped_and_hits_are_not);
+  tcase_add_test(tests, a_hit_with_no_case_is_only_counted);
   tcase_add_test(tests, a_campaign_can_be_resumed);
   tcase_add_test(tests, a_failed_commit_leaves_nothing);
   tcase_add_test(tests, threads_and_connections_share_a_file);
