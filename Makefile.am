@@ -84,13 +84,15 @@ libprogram_a_SOURCES = \
 	fuzz/check/sizes.h fuzz/check/source.c fuzz/check/source.h fuzz/check/statement.c \
 	fuzz/check/statement.h fuzz/check/store.c fuzz/check/sweep.c fuzz/check/sweep.h \
 	fuzz/generator/arrays.c fuzz/generator/builder.c fuzz/generator/builder.h \
-	fuzz/generator/collectives.c fuzz/generator/control.c fuzz/generator/forms.c \
-	fuzz/generator/generate.c fuzz/generator/gpu_trials.c fuzz/generator/masks.c \
-	fuzz/generator/memory.c \
-	fuzz/generator/mix.c fuzz/generator/mix.h fuzz/generator/moves.c fuzz/generator/random.h \
+	fuzz/generator/collectives.c fuzz/generator/control.c fuzz/generator/deck.c \
+	fuzz/generator/deck.h fuzz/generator/forms.c fuzz/generator/generate.c \
+	fuzz/generator/hand.c fuzz/generator/masks.c fuzz/generator/memory.c fuzz/generator/mix.c \
+	fuzz/generator/mix.h fuzz/generator/moves.c fuzz/generator/random.h \
 	fuzz/generator/recipe.c fuzz/generator/recipe.h fuzz/generator/repertoire.c \
-	fuzz/generator/repertoire.h fuzz/generator/results.c fuzz/generator/shape.c \
-	fuzz/generator/steering.h fuzz/generator/tiles.c fuzz/generator/values.c \
+	fuzz/generator/repertoire.h fuzz/generator/results.c fuzz/generator/schedule.c \
+	fuzz/generator/schedule.h fuzz/generator/shape.c \
+	fuzz/generator/steering.h fuzz/generator/tiles.c fuzz/generator/trials.c \
+	fuzz/generator/values.c \
 	fuzz/reduce/admit.c fuzz/reduce/admit.h fuzz/reduce/edit.h fuzz/reduce/edit_data.c \
 	fuzz/reduce/edit_steps.c fuzz/reduce/narrow.c fuzz/reduce/narrow.h fuzz/reduce/passes.h \
 	fuzz/reduce/reduce.c fuzz/reduce/reduce.h fuzz/reduce/root.c fuzz/reduce/root.h \

@@ -6,7 +6,8 @@
 #include "devices/stack.h"
 #include "fuzz/generator/steering.h"
 
-/* Kernels whose numbers have the same quotient by this share their build options and their mix. */
+/* Kernels whose numbers have the same quotient by this share their build options and, but for those
+ * that a CPU's schedule sets apart, their mix. */
 enum { LW_BATCH = 16 };
 
 /* All that a campaign's kernels depend on, beside their number. Threads may share one. */

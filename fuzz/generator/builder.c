@@ -7,8 +7,7 @@
  * work. */
 enum { CPU_NESTED_WAITS = 3 };
 
-bool lw_try_statement(struct lw_builder *b, void (*statement)(struct lw_builder *, unsigned),
-                      unsigned quota) {
+bool lw_try_statement(struct lw_builder *b, lw_adder *statement, unsigned quota) {
   if (b->failed)
     return false;
   struct lw_knowledge before = b->now;
@@ -75,7 +74,8 @@ void lw_put(struct lw_builder *b, struct lw_step step) {
 
   lw_add_step(b->c, step);
   b->now.work += b->now.frame.runs;
-  b->now.tested += lw_is_tested(step.op);
+  bool queries = lw_ops[step.op].family == LW_FAMILY_QUERY; /* as dear as the rest, on a CPU */
+  b->now.tested += lw_is_tested(step.op) || (queries && !repertoire->device.gpu);
 }
 
 /* Where lanes may split and meet again as the device likes, a result agrees only within a split. */

@@ -7,6 +7,7 @@
 #define LW_GENERATOR_BUILDER_H
 
 #include "fuzz/generate.h"
+#include "fuzz/generator/deck.h"
 #include "fuzz/generator/mix.h"
 #include "fuzz/generator/recipe.h"
 
@@ -88,6 +89,7 @@ struct lw_knowledge {
   bool leaving;             /* lanes may now exit without the rest */
   bool left;                /* and some may have */
   unsigned tested;          /* collective and memory steps */
+  unsigned played;          /* the set of the hand's cards that are in the case */
   unsigned nested_waits; /* barriers and group collectives that control flow may skip or repeat */
   double work;           /* steps that one lane runs, as a guess */
   unsigned inputs;       /* variables that have them */
@@ -110,18 +112,22 @@ struct lw_builder {
   struct lw_case *c;
   struct lw_facts *facts; /* by variable */
   unsigned lanes;
-  unsigned width;          /* if it is known; else 0 */
-  unsigned expected_width; /* never 0 */
-  unsigned quota;          /* the tested steps that the whole case aims for */
+  unsigned width;             /* if it is known; else 0 */
+  unsigned expected_width;    /* never 0 */
+  unsigned quota;             /* the tested steps that the whole case aims for */
+  const struct lw_card *hand; /* of a broad kernel: `quota` cards */
+  bool apart;                 /* which of them are being played */
   bool failed;
   struct lw_knowledge now;
 };
 
 /* builder.c: steps and variables. */
 
-/* Runs a statement, with the most tested steps that it should add. False if it was taken back. */
-bool lw_try_statement(struct lw_builder *b, void (*statement)(struct lw_builder *, unsigned),
-                      unsigned quota);
+/* Adds a statement, given the most tested steps that it should add. */
+typedef void lw_adder(struct lw_builder *b, unsigned quota);
+
+/* False if it was taken back. */
+bool lw_try_statement(struct lw_builder *b, lw_adder *statement, unsigned quota);
 
 /* Fails the statement unless the condition holds, and returns the condition. */
 bool lw_require(struct lw_builder *b, bool condition);
@@ -186,6 +192,9 @@ static inline unsigned lw_widest(const struct lw_builder *b) {
 /* results.c: making results count. */
 
 void lw_observe(struct lw_builder *b, struct lw_operand value);
+
+/* Observes a result at once, and lets later steps use it. */
+void lw_witness(struct lw_builder *b, struct lw_operand value);
 
 /* Has a new result used or, failing that, settled by the end of its block. */
 void lw_offer_result(struct lw_builder *b, struct lw_operand value);
@@ -289,14 +298,23 @@ static inline struct lw_step lw_step_of(struct lw_form form) {
 /* Whether atomics of the form leave the same memory in any order. */
 bool lw_commutes(struct lw_form form);
 
-/* gpu_trials.c */
+/* trials.c: 0 if not even the fewest fit the buffers. */
 
-double lw_gpu_trials(const struct lw_generated *generated, const struct lw_layout *layout);
+size_t lw_count_trials(const struct lw_builder *b, const struct lw_generated *generated,
+                       const struct lw_layout *layout);
 
 /* Statements. */
 
-void lw_add_operation(struct lw_builder *b, unsigned quota); /* forms.c */
-void lw_read_back(struct lw_builder *b, unsigned quota);     /* memory.c: each unread array */
-void lw_add_body(struct lw_builder *b, unsigned quota);      /* control.c: the whole kernel */
+extern lw_adder *const lw_statements[LW_STATEMENTS];
+
+lw_adder lw_add_operation;  /* forms.c */
+lw_adder lw_read_back;      /* memory.c: each unread array */
+lw_adder lw_add_statements; /* control.c: as many as the quota takes */
+lw_adder lw_add_body;       /* control.c: the whole kernel */
+
+/* hand.c: a broad kernel's statements, and the next of its cards, which may be NULL. */
+
+void lw_play_hand(struct lw_builder *b);
+const struct lw_variant *lw_play_card(struct lw_builder *b);
 
 #endif

@@ -13,8 +13,7 @@ static void offer_choice(struct lw_builder *b, struct lw_operand result) {
     return;
   }
   lw_facts(b, result)->spread = LW_VARYING;
-  lw_observe(b, result);
-  lw_remember(b, result);
+  lw_witness(b, result);
 }
 
 /* How far from zero a float is, in halves; 0 if it may be anything. */

@@ -6,11 +6,10 @@
 enum {
   DEEPEST = 4,
   MOST_TURNS = 12,
+  LONGEST_LOOP = 72,
   LONGEST_ARM = 6,     /* tested steps, as a rule */
   STEPS_FOR_EACH = 13, /* tested step; ends a block in which the mix leaves little to test */
 };
-
-static void add_statements(struct lw_builder *b, unsigned quota);
 
 static void put(struct lw_builder *b, enum lw_op op, struct lw_operand operand) {
   lw_put(b, (struct lw_step){.op = op, .operand = {operand}});
@@ -43,8 +42,8 @@ static void leave(struct lw_builder *b, const struct lw_knowledge *before) {
 
 static void fill(struct lw_builder *b, unsigned quota) {
   size_t steps = b->c->step_count;
-  add_statements(b, quota);
-  if (b->c->step_count == steps)
+  lw_add_statements(b, quota);
+  if (b->c->step_count == steps && lw_require(b, !b->mix->broad))
     add_mark(b, 0);
 }
 
@@ -94,16 +93,28 @@ static void add_switch(struct lw_builder *b, unsigned quota) {
   loop->can_break = could_break;
 }
 
+/* Gives a variable a value that looks nothing like its last. */
+static void renew(struct lw_builder *b, lw_ref variable) {
+  enum lw_scalar scalar = b->c->variables[variable].type.scalar;
+  struct lw_operand value = lw_use(variable);
+  struct lw_operand odd = lw_literal(scalar, (lw_draw(b->random) | 1) & lw_all_ones(scalar));
+  struct lw_operand high = lw_compute(b, LW_OP_SHR, value, lw_number(lw_bits(scalar) / 2));
+  value = lw_compute(b, LW_OP_MUL, lw_compute(b, LW_OP_ADD, value, high), odd);
+  lw_put(b, (struct lw_step){.op = LW_OP_ADD, .result = variable, .operand = {value, odd}});
+}
+
 /* A jump changes the flow of the whole loop, so a loop settles beforehand which jumps it may have.
  * It also settles whether it may have barriers: then every turn ends with all arrays idle. */
 static void add_loop(struct lw_builder *b, unsigned quota) {
   unsigned most = LW_MIN(MOST_TURNS / b->now.frame.turns, b->lanes > 256 ? 3 : 5);
   if (!lw_require(b, most >= 2))
     return;
-  unsigned bound = lw_between(b->random, 2, most);
+  bool lasts = b->mix->enduring; /* then this is the only loop, and a carrier comes just before */
+  lw_ref carrier = lasts ? b->now.visible[b->now.visible_count - 1].variable : 0;
+  unsigned bound = lw_between(b->random, lasts ? LONGEST_LOOP / 3 : 2, lasts ? LONGEST_LOOP : most);
   enum lw_spread spread = lw_draw_spread(b);
   struct lw_operand count = lw_number(bound);
-  if (lw_chance(b->random, 80))
+  if (lw_chance(b->random, lasts ? 30 : 80))
     count = lw_index(b, bound + 2, spread);
   if (lw_chance(b->random, 50) || !b->mix->statements[LW_DO_JUMP])
     spread = lw_facts(b, count)->spread;
@@ -113,12 +124,15 @@ static void add_loop(struct lw_builder *b, unsigned quota) {
   struct lw_frame *frame = &b->now.frame;
   enter(b, spread, 0.6 * bound);
   frame->turns *= bound;
-  frame->repeats |= !lw_can_synchronise(b) || b->now.leaving || lw_chance(b->random, 35);
+  frame->repeats |= lasts || !lw_can_synchronise(b) || b->now.leaving || lw_chance(b->random, 35);
   frame->inner = (struct lw_loop){true, true, frame->flow, frame->truth};
   if (!frame->outer.open)
     frame->outer = frame->inner;
   *lw_facts(b, turn) = (struct lw_facts){.spread = frame->truth};
-  lw_remember(b, turn);
+  if (lasts)
+    renew(b, carrier);
+  else
+    lw_remember(b, turn);
   fill(b, quota);
   if (!frame->repeats)
     lw_synchronise_if_busy(b);
@@ -137,27 +151,34 @@ static void add_call(struct lw_builder *b, unsigned quota) {
   put_bare(b, LW_OP_END);
 }
 
-/* Gives a construct its share of the quota and, often, a variable that carries results out of it.
- */
-static void add_construct(struct lw_builder *b, void (*construct)(struct lw_builder *, unsigned),
-                          unsigned quota) {
-  if (!lw_require(b, b->now.frame.depth < DEEPEST))
-    return;
-  unsigned most = lw_chance(b->random, 15) ? quota : LW_MIN(quota, LONGEST_ARM);
-  quota = lw_between(b->random, 1, most);
-  if (!lw_chance(b->random, b->mix->chained * 2 / 3)) {
-    construct(b, quota);
-    return;
-  }
+/* A variable that blocks may assign, until it is released. */
+static struct lw_visible *add_carrier(struct lw_builder *b) {
   struct lw_type type = lw_scalar_type(lw_draw_scalar(b, LW_INTEGERS));
   struct lw_operand first = lw_data(b, type, lw_any_recipe(b, type.scalar), LW_SURE);
   struct lw_operand carrier = lw_compute(b, LW_OP_COPY, first, (struct lw_operand){0});
   lw_facts(b, carrier)->spread = LW_VARYING;
   struct lw_visible *entry = lw_remember(b, carrier);
   entry->carrier = true;
+  return entry;
+}
+
+static void release(struct lw_visible *carrier) {
+  carrier->carrier = false;
+  carrier->pending = true;
+}
+
+/* Gives a construct its share of the quota and, often, a variable that carries results out of it.
+ */
+static void add_construct(struct lw_builder *b, lw_adder *construct, unsigned quota) {
+  if (!lw_require(b, b->now.frame.depth < DEEPEST))
+    return;
+  unsigned most = lw_chance(b->random, 15) ? quota : LW_MIN(quota, LONGEST_ARM);
+  quota = lw_between(b->random, 1, most);
+  struct lw_visible *carrier =
+      lw_chance(b->random, b->mix->chained * 2 / 3) ? add_carrier(b) : NULL;
   construct(b, quota);
-  entry->carrier = false;
-  entry->pending = true;
+  if (carrier)
+    release(carrier);
 }
 
 /* `if condition { jump }`, at times with more to do before the jump. */
@@ -226,33 +247,36 @@ static void add_barrier(struct lw_builder *b, unsigned quota) {
     lw_synchronise(b);
 }
 
+lw_adder *const lw_statements[LW_STATEMENTS] = {
+    [LW_DO_OPERATION] = lw_add_operation,
+    [LW_DO_IF] = add_if,
+    [LW_DO_SWITCH] = add_switch,
+    [LW_DO_LOOP] = add_loop,
+    [LW_DO_CALL] = add_call,
+    [LW_DO_JUMP] = add_jump,
+    [LW_DO_EXIT] = add_exit,
+    [LW_DO_LEAVE] = add_leave,
+    [LW_DO_BARRIER] = add_barrier,
+    [LW_DO_READ_BACK] = lw_read_back,
+    [LW_DO_MARK] = add_mark,
+};
+
 static void add_statement(struct lw_builder *b, unsigned quota) {
-  static void (*const adders[LW_STATEMENTS])(struct lw_builder *, unsigned) = {
-      [LW_DO_OPERATION] = lw_add_operation,
-      [LW_DO_IF] = add_if,
-      [LW_DO_SWITCH] = add_switch,
-      [LW_DO_LOOP] = add_loop,
-      [LW_DO_CALL] = add_call,
-      [LW_DO_JUMP] = add_jump,
-      [LW_DO_EXIT] = add_exit,
-      [LW_DO_LEAVE] = add_leave,
-      [LW_DO_BARRIER] = add_barrier,
-      [LW_DO_READ_BACK] = lw_read_back,
-      [LW_DO_MARK] = add_mark,
-  };
   uint64_t weights[LW_STATEMENTS];
   memcpy(weights, b->mix->statements, sizeof weights);
   weights[LW_DO_OPERATION] += 10 * b->quota; /* a small kernel is the richer in control flow */
   enum lw_statement statement = lw_weighted(b->random, weights, LW_STATEMENTS);
   if (statement >= LW_DO_IF && statement <= LW_DO_CALL)
-    add_construct(b, adders[statement], quota);
+    add_construct(b, lw_statements[statement], quota);
   else
-    adders[statement](b, quota);
+    lw_statements[statement](b, quota);
 }
 
-static void add_statements(struct lw_builder *b, unsigned quota) {
+void lw_add_statements(struct lw_builder *b, unsigned quota) {
   unsigned goal = b->now.tested + quota;
   size_t room = b->c->step_count + STEPS_FOR_EACH * quota;
+  if (!b->repertoire->device.gpu) /* whose kernels are too large for nesting to multiply them */
+    room = LW_MIN(room, STEPS_FOR_EACH * (b->quota + 1));
   for (unsigned tries = 3 * quota + 3; tries && b->now.tested < goal && b->c->step_count < room;
        tries--)
     lw_try_statement(b, add_statement, goal - b->now.tested);
@@ -267,7 +291,7 @@ static void finish(struct lw_builder *b) {
 /* A kernel that stores nothing outside one guard: a store before it can hide a wrong mask. */
 static void add_bare_body(struct lw_builder *b, unsigned quota) {
   b->now.frame.quiet = true;
-  add_statements(b, lw_below(b->random, quota * 2 / 3 + 1));
+  lw_add_statements(b, lw_below(b->random, quota * 2 / 3 + 1));
   struct lw_operand guard = lw_draw_condition(b, lw_draw_spread(b));
   enum lw_spread spread = lw_facts(b, guard)->spread;
   if (spread != LW_SAME_IN_GROUP)
@@ -276,16 +300,26 @@ static void add_bare_body(struct lw_builder *b, unsigned quota) {
   enter(b, spread, 0.55);
   b->now.frame.quiet = false;
   b->now.frame.last = true;
-  add_statements(b, LW_MAX(quota, b->now.tested + 1) - b->now.tested);
+  lw_add_statements(b, LW_MAX(quota, b->now.tested + 1) - b->now.tested);
   finish(b);
   put_bare(b, LW_OP_END);
+}
+
+/* One long loop, whose results feed the next turn's operands. */
+static void add_long_body(struct lw_builder *b, unsigned quota) {
+  struct lw_visible *carrier = add_carrier(b);
+  add_loop(b, quota);
+  release(carrier);
 }
 
 void lw_add_body(struct lw_builder *b, unsigned quota) {
   if (b->mix->with[LW_WITH_BARE_KERNELS] && lw_chance(b->random, 30)) {
     add_bare_body(b, quota);
-  } else {
-    add_statements(b, quota);
-    finish(b);
+    return;
   }
+  if (b->mix->broad)
+    lw_play_hand(b);
+  else
+    (b->mix->enduring ? add_long_body : lw_add_statements)(b, quota);
+  finish(b);
 }

@@ -24,7 +24,7 @@ static uint64_t weight_of(const struct lw_builder *b, const struct lw_variant *v
   const struct lw_form *form = &variant->form;
   if (!usable_segments(b, variant) || !(scopes & LW_BIT(form->scope)))
     return 0;
-  double weight = lw_leaning(b->repertoire, form) / (mix->broad && !variant->built_in ? 16 : 1);
+  double weight = lw_leaning(b->repertoire, form);
   weight *= form->type.length > 1 ? (double)mix->vectors / form->type.length : LW_USUAL_WEIGHT;
   weight *= mix->scalars[form->type.scalar];
   weight *= mix->fns[form->fn];
@@ -46,10 +46,21 @@ static unsigned scalars_in_use(const struct lw_builder *b, enum lw_op op) {
   return set;
 }
 
+static struct lw_form with_segment(struct lw_builder *b, const struct lw_variant *variant) {
+  struct lw_form form = variant->form;
+  unsigned segments = usable_segments(b, variant);
+  if (segments > 1 && lw_chance(b->random, b->mix->broad ? 95 : 80))
+    segments &= ~1U;
+  bool has_built_in = form.op == LW_OP_ROTATE; /* others are mostly composed over segments */
+  if (!(segments & LW_UNSEGMENTED) || lw_chance(b->random, b->mix->broad && !has_built_in ? 5 : 35))
+    form.segment = lw_some_bit(b->random, segments & ~LW_UNSEGMENTED);
+  return form;
+}
+
 static bool draw_form(struct lw_builder *b, enum lw_op op, struct lw_form *form) {
   const struct lw_variant *variants = b->repertoire->variants[op];
   size_t count = b->repertoire->variant_count[op];
-  unsigned favoured = b->mix->broad ? 0 : scalars_in_use(b, op);
+  unsigned favoured = scalars_in_use(b, op);
   unsigned scopes = usable_scopes(b, op);
   bool needs_subgroups = lw_has(op, LW_SUBGROUP) && !(scopes & LW_BIT(LW_SCOPE_SUBGROUP));
   if (needs_subgroups && !(lw_has(op, LW_GROUP) && (scopes & LW_BIT(LW_SCOPE_GROUP))))
@@ -62,15 +73,9 @@ static bool draw_form(struct lw_builder *b, enum lw_op op, struct lw_form *form)
   }
   size_t chosen = lw_weighted(b->random, weights, count);
   free(weights);
-  if (chosen == count)
-    return false;
-  *form = variants[chosen].form;
-  unsigned segments = usable_segments(b, &variants[chosen]);
-  if (segments > 1 && lw_chance(b->random, 80))
-    segments &= ~1U;
-  if (!(segments & LW_UNSEGMENTED) || lw_chance(b->random, b->mix->broad ? 10 : 35))
-    form->segment = lw_some_bit(b->random, segments & ~LW_UNSEGMENTED);
-  return true;
+  if (chosen < count)
+    *form = with_segment(b, &variants[chosen]);
+  return chosen < count;
 }
 
 static bool draw_operation(struct lw_builder *b, struct lw_form *form) {
@@ -90,10 +95,18 @@ static bool draw_operation(struct lw_builder *b, struct lw_form *form) {
   return false;
 }
 
+static bool play_card(struct lw_builder *b, struct lw_form *form) {
+  const struct lw_variant *variant = lw_play_card(b);
+  if (!variant || !usable_segments(b, variant))
+    return false;
+  *form = with_segment(b, variant);
+  return true;
+}
+
 void lw_add_operation(struct lw_builder *b, unsigned quota) {
   (void)quota;
   struct lw_form form = {0};
-  if (!lw_require(b, draw_operation(b, &form)))
+  if (!lw_require(b, (b->mix->broad ? play_card : draw_operation)(b, &form)))
     return;
   switch (lw_ops[form.op].family) {
   case LW_FAMILY_MOVE:

@@ -2,32 +2,33 @@
 #include "fuzz/generate.h"
 
 #include "fuzz/generator/builder.h"
+#include "fuzz/generator/schedule.h"
 #include "sim/tile.h"
-#include "sim/trials.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-  /* The most that both buffers should take. */
-  BUFFER_BYTES = 62 << 20,
-  /* Steps run, over all lanes and trials, on a device that shares its cores with the oracle. */
-  CPU_LANE_STEPS = 12000000,
-  TRIAL_MULTIPLE = 16,
-  MOST_CPU_TRIALS = 6144,
-
-  BROAD_EVERY = 3, /* kernels, on a CPU */
-
   /* Drafts of a kernel under its batch's mix, and in all. */
   MIXED_DRAFTS = 8,
   DRAFTS = 64,
 };
 
-enum stream { MIXES, KERNELS, INPUTS, RESERVE };
+enum stream { MIXES, KERNELS, INPUTS, RESERVE, DEALS };
 
 struct lw_generator {
   uint64_t seed;
   struct lw_repertoire repertoire;
+  struct lw_schedule schedule; /* zeroed for a GPU */
+};
+
+/* What all drafts of a kernel share. */
+struct order {
+  struct lw_random mixing;
+  struct lw_random random;
+  uint64_t input_key;
+  int level;
+  struct lw_role role;
 };
 
 static struct lw_random stream(const struct lw_generator *generator, enum stream kind,
@@ -41,14 +42,16 @@ static struct lw_random stream(const struct lw_generator *generator, enum stream
 static unsigned draw_quota(const struct lw_builder *b) {
   enum { RANGES = 4 };
   static const unsigned ranges[RANGES][2] = {{1, 3}, {4, 7}, {8, 15}, {16, 34}};
-  static const uint64_t small[RANGES] = {70, 26, 4, 0}, large[RANGES] = {12, 5, 7, 76},
-                        broad[RANGES] = {0, 0, 60, 40};
+  static const uint64_t small[RANGES] = {70, 26, 4, 0}, large[RANGES] = {12, 5, 7, 76};
+  static const uint64_t on_cpu[] = {0, 50, 28, 12, 5, 3, 1, 1};
   const struct lw_device *device = &b->repertoire->device;
-  const uint64_t *weights = b->mix->broad                          ? broad
-                            : device->gpu && !b->repertoire->tiled ? large
-                                                                   : small;
-  const unsigned *range = ranges[lw_weighted(b->random, weights, RANGES)];
-  return ceil(lw_between(b->random, range[0], range[1]) / lw_width_cost(device, b->c->width));
+  if (b->mix->enduring)
+    return ceil(lw_between(b->random, 2, 4) / lw_width_cost(device, b->c->width));
+  if (!device->gpu)
+    return lw_weighted(b->random, on_cpu, LW_COUNT(on_cpu));
+  const unsigned *range =
+      ranges[lw_weighted(b->random, b->repertoire->tiled ? small : large, RANGES)];
+  return lw_between(b->random, range[0], range[1]);
 }
 
 static void declare_digests(struct lw_builder *b) {
@@ -91,21 +94,6 @@ static bool heeds_bans(const struct lw_repertoire *repertoire, const struct lw_c
   return true;
 }
 
-/* 0 if not even the fewest trials fit the buffers. */
-static size_t count_trials(const struct lw_builder *b, const struct lw_generated *generated,
-                           const struct lw_layout *layout) {
-  double lanes = (double)b->c->groups * b->c->launches * b->lanes;
-  double wanted = b->repertoire->device.gpu
-                      ? lw_gpu_trials(generated, layout)
-                      : LW_MIN(CPU_LANE_STEPS / (lanes * b->now.work + 1), MOST_CPU_TRIALS);
-  wanted /= LW_SLOWDOWN;
-  if (b->repertoire->device.most_trials)
-    wanted = LW_MIN(wanted, b->repertoire->device.most_trials);
-  size_t room = BUFFER_BYTES / (layout->in_stride + layout->out_stride);
-  size_t trials = LW_MIN(LW_MAX((size_t)wanted, TRIAL_MULTIPLE), room);
-  return trials - trials % TRIAL_MULTIPLE;
-}
-
 /* Turns the builder's case into a generated one. False if it is of no use. */
 static bool complete(struct lw_builder *b, uint64_t input_key, struct lw_generated *generated) {
   const struct lw_repertoire *repertoire = b->repertoire;
@@ -120,7 +108,7 @@ static bool complete(struct lw_builder *b, uint64_t input_key, struct lw_generat
     return false;
 
   struct lw_layout *layout = lw_layout_new(c, b->dialect);
-  generated->trials = count_trials(b, generated, layout);
+  generated->trials = lw_count_trials(b, generated, layout);
   void *in = lw_alloc(1, layout->in_stride);
   lw_draw_inputs(generated, layout, in, 1);
   lw_capture_inputs(c, layout, in, 0);
@@ -129,23 +117,28 @@ static bool complete(struct lw_builder *b, uint64_t input_key, struct lw_generat
   return generated->trials;
 }
 
-static bool draft(const struct lw_repertoire *repertoire, const struct lw_mix *mix,
-                  struct lw_random *random, uint64_t input_key, struct lw_generated *generated) {
+static bool draft(const struct lw_generator *generator, const struct lw_mix *mix,
+                  struct order *order, struct lw_generated *generated) {
+  const struct lw_repertoire *repertoire = &generator->repertoire;
   struct lw_builder b = {.repertoire = repertoire,
                          .dialect = repertoire->dialect,
                          .mix = mix,
-                         .random = random,
+                         .random = &order->random,
+                         .hand = order->role.hand,
                          .c = lw_case_new(),
                          .facts = lw_alloc(1, sizeof *b.facts),
                          .now.frame = {.turns = 1, .runs = 1}};
   b.c->dialect = b.dialect;
-  b.expected_width = lw_draw_launch(b.c, &repertoire->device, mix, random);
+  b.c->optimise = order->level;
+  b.c->width = mix->broad ? order->role.width : 0;
+  b.expected_width = lw_draw_launch(b.c, &repertoire->device, mix, b.random);
   b.lanes = lw_lanes(b.c);
-  b.width = b.c->width ? b.c->width : repertoire->device.width;
-  b.quota = draw_quota(&b);
+  b.width = lw_known_width(&repertoire->device, b.c);
+  b.quota = mix->broad ? order->role.cards : draw_quota(&b);
   generated->c = NULL;
   generated->recipes = NULL;
-  bool good = lw_try_statement(&b, lw_add_body, b.quota) && complete(&b, input_key, generated);
+  bool good =
+      lw_try_statement(&b, lw_add_body, b.quota) && complete(&b, order->input_key, generated);
   if (!good)
     lw_generated_free(generated);
   lw_case_free(b.c);
@@ -155,15 +148,14 @@ static bool draft(const struct lw_repertoire *repertoire, const struct lw_mix *m
 
 /* Drafts kernels until one is of use. A mix may leave a device nothing that it can run, so later
  * drafts leave nothing out. */
-static bool search(const struct lw_generator *generator, struct lw_random mixing,
-                   enum lw_breadth breadth, struct lw_random random, uint64_t input_key,
+static bool search(const struct lw_generator *generator, struct order order,
                    struct lw_generated *generated) {
   struct lw_mix mix;
   for (unsigned i = 0; i < DRAFTS; i++) {
     if (i % MIXED_DRAFTS == 0)
-      lw_draw_mix(&mix, &generator->repertoire, i ? lw_stream(mixing.key, i) : mixing,
-                  i ? LW_MIX_WHOLE : breadth);
-    if (draft(&generator->repertoire, &mix, &random, input_key, generated))
+      lw_draw_mix(&mix, &generator->repertoire, i ? lw_stream(order.mixing.key, i) : order.mixing,
+                  i ? LW_MIX_WHOLE : order.role.breadth);
+    if (draft(generator, &mix, &order, generated))
       return true;
   }
   return false;
@@ -172,8 +164,9 @@ static bool search(const struct lw_generator *generator, struct lw_random mixing
 /* The kernel that stands in if all drafts fail. A generator exists only if this one does. */
 static bool reserve(const struct lw_generator *generator, uint64_t input_key,
                     struct lw_generated *generated) {
-  return search(generator, stream(generator, RESERVE, 0), LW_MIX_THINNED,
-                stream(generator, RESERVE, 1), input_key, generated);
+  struct order order = {stream(generator, RESERVE, 0), stream(generator, RESERVE, 1),
+                        .input_key = input_key};
+  return search(generator, order, generated);
 }
 
 struct lw_generator *lw_generator_new(const struct lw_device *device, uint64_t seed,
@@ -182,6 +175,7 @@ struct lw_generator *lw_generator_new(const struct lw_device *device, uint64_t s
   struct lw_generator *generator = lw_alloc(1, sizeof *generator);
   generator->seed = seed;
   lw_repertoire_init(&generator->repertoire, device, allowed, forbidden);
+  lw_generator_steer(generator, &(struct lw_steering){0});
   struct lw_generated generated;
   if (reserve(generator, 0, &generated)) {
     lw_generated_free(&generated);
@@ -193,13 +187,28 @@ struct lw_generator *lw_generator_new(const struct lw_device *device, uint64_t s
 }
 
 void lw_generator_free(struct lw_generator *generator) {
-  if (generator)
-    lw_repertoire_free(&generator->repertoire);
+  if (!generator)
+    return;
+  lw_schedule_free(&generator->schedule);
+  lw_repertoire_free(&generator->repertoire);
   free(generator);
 }
 
 void lw_generator_steer(struct lw_generator *generator, const struct lw_steering *steering) {
   generator->repertoire.steering = *steering;
+  if (generator->repertoire.device.gpu)
+    return;
+  lw_schedule_free(&generator->schedule);
+  generator->schedule = lw_schedule_new(&generator->repertoire, stream(generator, DEALS, 0).key);
+}
+
+static void follow_schedule(const struct lw_schedule *schedule, uint64_t number,
+                            struct order *order) {
+  order->role = lw_role_of(schedule, number);
+  if (order->role.unoptimised || order->level == 0)
+    order->level = order->role.unoptimised ? 0 : LW_OPTIMISE_DEFAULT;
+  if (order->role.breadth != LW_MIX_THINNED)
+    order->mixing = lw_stream(order->mixing.key, DRAFTS + number);
 }
 
 void lw_generate(const struct lw_generator *generator, uint64_t number,
@@ -212,16 +221,15 @@ void lw_generate(const struct lw_generator *generator, uint64_t number,
                                1,
                                2,
                                3};
-  struct lw_random batch = stream(generator, MIXES, number / LW_BATCH);
-  int level = LW_ONE_OF(&batch, levels);
-  uint64_t input_key = stream(generator, INPUTS, number).key;
-  bool broad = !generator->repertoire.device.gpu && number % BROAD_EVERY == BROAD_EVERY - 1;
-  if (!search(generator, broad ? lw_stream(batch.key, DRAFTS + number) : batch,
-              broad ? LW_MIX_BROAD : LW_MIX_THINNED, stream(generator, KERNELS, number), input_key,
-              generated) &&
-      !reserve(generator, input_key, generated))
+  struct order order = {stream(generator, MIXES, number / LW_BATCH),
+                        stream(generator, KERNELS, number),
+                        .input_key = stream(generator, INPUTS, number).key};
+  order.level = LW_ONE_OF(&order.mixing, levels);
+  if (!generator->repertoire.device.gpu)
+    follow_schedule(&generator->schedule, number, &order);
+  if (!search(generator, order, generated) && !reserve(generator, order.input_key, generated))
     abort();
-  generated->c->optimise = level;
+  generated->c->optimise = order.level;
 }
 
 void lw_generated_free(struct lw_generated *generated) {

@@ -5,6 +5,8 @@ static const struct lw_type boolean = {LW_BOOL, 1};
 static const struct lw_type word = {LW_U32, 1};
 
 enum lw_spread lw_draw_spread(struct lw_builder *b) {
+  if (b->mix->broad)
+    return b->apart ? LW_VARYING : LW_SAME_IN_GROUP;
   if (b->mix->with[LW_WITH_DIVERGENCE] && lw_chance(b->random, 70))
     return LW_VARYING;
   return lw_chance(b->random, 40) ? LW_SAME_IN_SUBGROUP : LW_SAME_IN_GROUP;
@@ -137,7 +139,8 @@ static struct lw_operand by_both(struct lw_builder *b, enum lw_spread spread) {
 struct lw_operand lw_draw_condition(struct lw_builder *b, enum lw_spread spread) {
   static struct lw_operand (*const makers[])(struct lw_builder *, enum lw_spread) = {
       by_position, by_remainder, by_bits, by_flag, by_input, by_repeat, by_both, by_result};
-  const uint64_t weights[] = {22, 10, 4, b->mix->broad ? 60 : 22, 6, 20, 4, b->mix->chained / 2};
+  /* A flag's trials bring every pattern, which is what a broad kernel's one mask needs. */
+  const uint64_t weights[] = {22, 10, 4, b->mix->broad ? 500 : 22, 6, 20, 4, b->mix->chained / 2};
   struct lw_operand condition =
       makers[lw_weighted(b->random, weights, LW_COUNT(weights))](b, spread);
   lw_remember(b, condition)->condition = true;

@@ -262,12 +262,7 @@ static void put_gather(struct lw_builder *b, const struct access *access, struct
   struct lw_operand result = lw_put_value(b, step);
   if (masked && !lw_present(step.operand[2]))
     lw_doubt(b, result, LW_DOUBTFUL);
-  if (access->array->contested) {
-    lw_observe(b, result);
-    lw_remember(b, result);
-  } else {
-    lw_offer_result(b, result);
-  }
+  (access->array->contested ? lw_witness : lw_offer_result)(b, result);
 }
 
 static void put_write(struct lw_builder *b, const struct access *access, struct lw_step step) {

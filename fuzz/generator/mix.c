@@ -35,7 +35,12 @@ static const unsigned feature_shares[LW_FEATURES] = {
     [LW_WITH_BARE_KERNELS] = 50,
 };
 
-enum { DENSE_SHARE = 90 }; /* the percentage of a GPU's batches; see make_dense() */
+/* Percentages of batches. */
+enum {
+  DENSE_SHARE = 90, /* on a GPU; see make_dense() */
+  CPU_SUBGROUP_SHARE =
+      30, /* broad kernels have subgroups anyway, and the rest cost twice with them */
+};
 
 /* How a set of alternatives is thinned: each stays with this chance, as a percentage. */
 struct sieve {
@@ -150,54 +155,43 @@ static void make_dense(struct lw_mix *mix, const struct lw_repertoire *repertoir
   mix->observed /= 4;
 }
 
-/* The built-ins that serve an operation, each for one function and scalar type. */
-static unsigned count_built_ins(const struct lw_repertoire *repertoire, enum lw_op op) {
-  unsigned count = 0;
-  for (size_t i = 0; i < repertoire->variant_count[op]; i++) {
-    const struct lw_form *form = &repertoire->variants[op][i].form;
-    count += form->type.length == 1 && form->storage <= LW_SHARED &&
-             repertoire->variants[op][i].built_in;
-  }
-  return count;
+/* A broad kernel plays its hand, with little else but the blocks that mask the forms. */
+static void make_broad(struct lw_mix *mix) {
+  static const enum lw_feature dear[] = {LW_WITH_LAUNCHES, LW_WITH_DEAD_CODE, LW_WITH_BARE_KERNELS};
+  mix->broad = true;
+  for (size_t i = 0; i < LW_COUNT(dear); i++)
+    mix->with[dear[i]] = false;
+  for (enum lw_statement statement = LW_DO_IF; statement < LW_STATEMENTS; statement++)
+    mix->statements[statement] = 0;
+  mix->statements[LW_DO_CALL] = 2;
+  mix->chained /= 3;
+  mix->observed = 100;
 }
 
-/* A driver has hundreds of built-ins, each with code of its own, and a CPU compiles few kernels.
- * A broad kernel calls many different ones, with little else but the branches that mask them. */
-static void make_broad(struct lw_mix *mix, const struct lw_repertoire *repertoire,
-                       struct lw_random *random) {
-  enum { KEPT = 85 };
-  mix->broad = true;
-  for (enum lw_op op = 0; op < LW_OPS; op++) {
-    bool tested = repertoire->wanted[op] && lw_ops[op].family != LW_FAMILY_TILE;
-    mix->ops[op] = tested && lw_chance(random, KEPT)
-                       ? 1000 * pow(1 + count_built_ins(repertoire, op), 0.7) /
-                             (lw_ops[op].family == LW_FAMILY_MEMORY && op != LW_OP_ATOMIC ? 3 : 1)
-                       : 0;
-  }
-  for (enum lw_scalar scalar = 0; scalar < LW_SCALARS; scalar++)
-    mix->scalars[scalar] =
-        LW_USUAL_WEIGHT * (lw_is(scalar, LW_INTEGERS) && lw_bits(scalar) >= 32 ? 3 : 2) / 2;
-  for (enum lw_fn fn = 0; fn < LW_FNS; fn++) {
-    bool common = fn == LW_FN_ADD || fn == LW_FN_MIN || fn == LW_FN_MAX;
-    bool typeless = fn >= LW_FN_LOGICAL_AND && fn <= LW_FN_LOGICAL_XOR;
-    mix->fns[fn] = lw_chance(random, KEPT) ? LW_USUAL_WEIGHT *
-                                                 (common     ? 12
-                                                  : typeless ? 1
-                                                             : 4) /
-                                                 4
-                                           : 1;
-  }
-  for (enum lw_spelling spelling = 0; spelling < LW_SPELLINGS; spelling++)
-    mix->spellings[spelling] = LW_USUAL_WEIGHT;
-  mix->spellings[LW_SPELL_NON_UNIFORM] /= 4; /* divergent flow gets it anyway */
-  mix->scopes[LW_SCOPE_SUBGROUP] = mix->scopes[LW_SCOPE_GROUP] = LW_USUAL_WEIGHT;
-  mix->vectors = LW_USUAL_WEIGHT / 32;
-  mix->with[LW_WITH_GROUPS] = mix->with[LW_WITH_LAUNCHES] = mix->with[LW_WITH_DEAD_CODE] = false;
-  for (enum lw_statement statement = 0; statement < LW_STATEMENTS; statement++)
-    mix->statements[statement] = statement_weights[statement];
-  mix->statements[LW_DO_IF] *= 3;
-  mix->statements[LW_DO_CALL] *= 2;
-  mix->chained /= 3;
+/* A long loop costs a compiler no more than a short one, and gives many results for each byte that
+ * is drawn or stored. It has the forms of a dense batch, but guards its moves to store none. */
+static void make_enduring(struct lw_mix *mix, const struct lw_repertoire *repertoire,
+                          struct lw_random *random) {
+  make_dense(mix, repertoire, random);
+  mix->enduring = true;
+  mix->dense = mix->with[LW_WITH_BARE_KERNELS] = mix->with[LW_WITH_STRAY_LANES] = false;
+  mix->scopes[LW_SCOPE_GROUP] = 0; /* a composed one loops over the group, in every turn */
+  mix->chained = 100;
+  mix->observed = 0;
+}
+
+/* A CPU's compiler takes several times as long over a vector, or a form that is made of others. A
+ * logical function has many forms, but one built-in. The deck sees to the forms, so that the other
+ * kernels can spend more on control flow. */
+static void make_lean(struct lw_mix *mix) {
+  mix->statements[LW_DO_OPERATION] /= mix->enduring ? 1 : 3;
+  for (enum lw_fn fn = LW_FN_LOGICAL_AND; fn <= LW_FN_LOGICAL_XOR; fn++)
+    mix->fns[fn] = (mix->fns[fn] + 7) / 8;
+  mix->vectors /= 2;
+  if (!mix->with[LW_WITH_SUBGROUPS])
+    for (enum lw_op op = 0; op < LW_OPS; op++)
+      mix->ops[op] *= lw_ops[op].family == LW_FAMILY_MEMORY ? 8 : 1;
+  mix->spellings[LW_SPELL_COMPOSED] = (mix->spellings[LW_SPELL_COMPOSED] + 3) / 4;
 }
 
 /* An operation leans as its forms do, on average. */
@@ -219,6 +213,8 @@ void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
   mix->observed = lw_between(&random, 0, 35);
   for (enum lw_feature feature = 0; feature < LW_FEATURES; feature++)
     mix->with[feature] = lw_chance(&random, feature_shares[feature]) || whole;
+  if (!repertoire->device.gpu && !whole)
+    mix->with[LW_WITH_SUBGROUPS] = lw_chance(&random, CPU_SUBGROUP_SHARE);
 
   struct sieve sieve = new_sieve(&random, whole, 40);
   for (enum lw_statement statement = 0; statement < LW_STATEMENTS; statement++)
@@ -226,13 +222,17 @@ void lw_draw_mix(struct lw_mix *mix, const struct lw_repertoire *repertoire,
   mix->statements[LW_DO_OPERATION] = statement_weights[LW_DO_OPERATION];
 
   draw_parts(mix, whole, &random);
-  if (breadth == LW_MIX_BROAD)
-    make_broad(mix, repertoire, &random);
+  if (breadth == LW_MIX_ENDURING)
+    make_enduring(mix, repertoire, &random);
   else if (repertoire->device.gpu && !repertoire->tiled && !whole &&
            lw_chance(&random, DENSE_SHARE))
     make_dense(mix, repertoire, &random);
   else
     draw_usable_ops(mix, repertoire, whole, &random);
+  if (!repertoire->device.gpu)
+    make_lean(mix);
+  if (breadth == LW_MIX_BROAD)
+    make_broad(mix);
   steer(mix, repertoire);
 }
 

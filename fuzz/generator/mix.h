@@ -56,7 +56,8 @@ struct lw_mix {
   bool omits[LW_OPS]; /* not even to serve another operation */
   bool with[LW_FEATURES];
   bool dense;        /* as few steps as may be between the tested ones */
-  bool broad;        /* as many different built-ins as may be */
+  bool broad;        /* its forms are dealt from the deck */
+  bool enduring;     /* it is one long loop */
   unsigned chained;  /* the percentage of operands that are earlier results */
   unsigned observed; /* the percentage of results that are stored, not folded into a digest */
 };
@@ -66,6 +67,7 @@ enum { LW_USUAL_WEIGHT = 128 };
 enum lw_breadth {
   LW_MIX_THINNED, /* much is left out, at random */
   LW_MIX_BROAD,
+  LW_MIX_ENDURING,
   LW_MIX_WHOLE, /* nothing is left out */
 };
 
@@ -78,7 +80,11 @@ bool lw_mix_has(const struct lw_mix *mix, struct lw_form form);
  * makes a vector of a subgroup, and pays for each of its lanes. */
 double lw_width_cost(const struct lw_device *device, unsigned width);
 
-/* Sets the case's shape, width, groups and launches. Gives the width to expect of the device. */
+/* The sum of the widths above those that a CPU compiles quickly, of all that a case may require. */
+unsigned lw_wide_widths(const struct lw_device *device);
+
+/* Sets the case's shape, groups and launches, and its width unless it has one. Gives the width to
+ * expect of the device. */
 unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const struct lw_mix *mix,
                         struct lw_random *random);
 

@@ -57,11 +57,15 @@ static inline size_t lw_weighted(struct lw_random *random, const uint64_t *weigh
   return index;
 }
 
-/* One of the bits that are set, as a value; 0 if none is. */
-static inline unsigned lw_some_bit(struct lw_random *random, unsigned set) {
-  for (unsigned skipped = lw_below(random, __builtin_popcount(set)); skipped; skipped--)
+/* Of the bits that are set, the lowest after `skipped` others, as a value; 0 if there is none. */
+static inline unsigned lw_nth_bit(unsigned set, unsigned skipped) {
+  for (; skipped; skipped--)
     set &= set - 1;
   return set & -set;
+}
+
+static inline unsigned lw_some_bit(struct lw_random *random, unsigned set) {
+  return lw_nth_bit(set, lw_below(random, __builtin_popcount(set)));
 }
 
 #define LW_ONE_OF(random, array) ((array)[lw_below(random, LW_COUNT(array))])

@@ -6,6 +6,11 @@ void lw_observe(struct lw_builder *b, struct lw_operand value) {
   lw_put(b, (struct lw_step){.op = LW_OP_OBSERVE, .operand = {value}});
 }
 
+void lw_witness(struct lw_builder *b, struct lw_operand value) {
+  lw_observe(b, value);
+  lw_remember(b, value);
+}
+
 /* Whether a value turns into an integer without loss, and is seldom unspecified. */
 static bool digestible(const struct lw_builder *b, struct lw_operand value) {
   struct lw_type type = lw_operand_type(b->c, value);
@@ -20,6 +25,8 @@ static bool digestible(const struct lw_builder *b, struct lw_operand value) {
 void lw_offer_result(struct lw_builder *b, struct lw_operand value) {
   if (lw_facts(b, value)->trust == LW_DOUBTFUL)
     lw_observe(b, value);
+  else if (b->mix->broad && b->now.frame.turns == 1)
+    lw_witness(b, value); /* so that a wrong one is known among the many */
   else
     lw_remember(b, value)->pending = true;
 }

@@ -1,6 +1,12 @@
 /* Draws how a kernel is launched: the shape of its group, its width, its groups and launches. */
 #include "fuzz/generator/mix.h"
 
+enum {
+  NARROW = 8, /* lanes that a CPU's compiler handles about as fast as one */
+  COMMON_WIDTHS = 8 | 16 | 32,
+  ALL_WIDTHS = 2 * LW_MAX_WIDTH - 1,
+};
+
 enum size { ONE_LANE, BELOW_WIDTH, SHORT_LAST, FULL, LARGE, LARGEST, SIZES };
 
 static unsigned draw_extent(unsigned width, unsigned most, bool ragged, struct lw_random *random) {
@@ -39,11 +45,23 @@ static void draw_rows(unsigned shape[3], unsigned width, unsigned most, bool rag
     shape[1] = most;
 }
 
+/* Meets many conditions at once: rows, several subgroups, full ones and a short one. */
+static void draw_rich(unsigned shape[3], unsigned width, struct lw_random *random) {
+  shape[0] = width * lw_between(random, 1, 2);
+  shape[0] += lw_between(random, 1, LW_MAX(width, 2) - 1);
+  shape[1] = lw_between(random, 2, 3);
+  shape[2] = lw_chance(random, 40) ? lw_between(random, 2, 3) : 1;
+  if (lw_chance(random, 25))
+    shape[1] *= lw_between(random, 3, 8);
+}
+
 static void draw_shape(unsigned shape[3], const struct lw_device *device, const struct lw_mix *mix,
                        unsigned width, struct lw_random *random) {
   unsigned room = LW_MIN(device->max_lanes, LW_MAX_LANES);
   bool ragged = mix->with[LW_WITH_RAGGED_SHAPES];
-  if (mix->with[LW_WITH_ROWS] && lw_chance(random, 40))
+  if (mix->broad && lw_chance(random, 60))
+    draw_rich(shape, width, random);
+  else if (mix->with[LW_WITH_ROWS] && lw_chance(random, mix->broad ? 25 : 40))
     draw_rows(shape, width, room, ragged, random);
   else
     shape[0] = draw_extent(width, room, ragged, random);
@@ -54,32 +72,42 @@ static void draw_shape(unsigned shape[3], const struct lw_device *device, const 
 }
 
 double lw_width_cost(const struct lw_device *device, unsigned width) {
-  return device->gpu || width <= 8 ? 1 : width / 10.0;
+  return device->gpu || width <= NARROW ? 1 : width / 11.0;
 }
 
-static unsigned draw_width(const struct lw_device *device, unsigned widths,
-                           struct lw_random *random) {
+unsigned lw_wide_widths(const struct lw_device *device) {
+  return (device->any_width ? COMMON_WIDTHS : device->required_widths & ALL_WIDTHS) & -2 * NARROW;
+}
+
+/* Where wide subgroups are dear, it is mainly the kernels set apart for them that have them. */
+static unsigned draw_width(const struct lw_device *device, const struct lw_case *c,
+                           const struct lw_mix *mix, unsigned widths, struct lw_random *random) {
   enum { POWERS = 8 };
   uint64_t weights[POWERS];
-  for (unsigned i = 0; i < POWERS; i++)
-    weights[i] = widths & LW_BIT(i) ? 1000 / lw_width_cost(device, LW_BIT(i)) : 0;
+  for (unsigned i = 0; i < POWERS; i++) {
+    double cost = c->optimise == 0 ? 1 : lw_width_cost(device, LW_BIT(i));
+    if (cost > 1)
+      cost *= mix->broad ? 100 : 8;
+    weights[i] = widths & LW_BIT(i) ? 1000 / cost : 0;
+  }
   return widths & LW_BIT(lw_weighted(random, weights, POWERS));
 }
 
 unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const struct lw_mix *mix,
                         struct lw_random *random) {
-  enum { COMMON_WIDTHS = 8 | 16 | 32, ALL_WIDTHS = 2 * LW_MAX_WIDTH - 1, SMALL_GROUP = 160 };
+  enum { SMALL_GROUP = 160 };
   unsigned widths = device->required_widths & ALL_WIDTHS;
   if (device->any_width)
     widths = lw_chance(random, 70) ? COMMON_WIDTHS : ALL_WIDTHS;
-  if (mix->with[LW_WITH_REQUIRED_WIDTHS] && lw_chance(random, 70))
-    c->width = draw_width(device, widths, random);
-  unsigned width = c->width ? c->width : device->width;
+  if (!c->width && mix->with[LW_WITH_REQUIRED_WIDTHS] && lw_chance(random, 70))
+    c->width = draw_width(device, c, mix, widths, random);
+  unsigned width = lw_known_width(device, c);
   if (!width)
     width = 8U << lw_below(random, 3);
 
   draw_shape(c->shape, device, mix, width, random);
-  if (lw_lanes(c) <= SMALL_GROUP && mix->with[LW_WITH_GROUPS] && lw_chance(random, 40))
+  if (lw_lanes(c) <= SMALL_GROUP && mix->with[LW_WITH_GROUPS] &&
+      lw_chance(random, mix->broad ? 10 : 40))
     c->groups = lw_between(random, 2, 4);
   if (lw_lanes(c) <= SMALL_GROUP && mix->with[LW_WITH_LAUNCHES] && lw_chance(random, 30))
     c->launches = lw_between(random, 2, 3);

@@ -247,9 +247,10 @@ static struct lw_operand chain(struct lw_builder *b, struct lw_type type, struct
 
 struct lw_operand lw_data(struct lw_builder *b, struct lw_type type, struct lw_recipe recipe,
                           enum lw_trust trust) {
-  if (type.scalar == LW_BOOL && lw_chance(b->random, 70))
+  bool lasts = b->mix->enduring; /* then no turn should repeat the last one's operands */
+  if (type.scalar == LW_BOOL && !lasts && lw_chance(b->random, 70))
     return lw_draw_condition(b, lw_chance(b->random, 90) ? LW_VARYING : LW_SAME_IN_SUBGROUP);
-  if (lw_chance(b->random, 12)) {
+  if (!lasts && lw_chance(b->random, b->mix->broad ? 6 : 12)) {
     if (type.length > 1 || type.scalar == LW_MASK || lw_chance(b->random, 50))
       return lw_input(b, LW_UNIFORM, type, recipe);
     return lw_draw_literal(b, type.scalar, recipe);
@@ -301,6 +302,8 @@ struct lw_operand lw_input_below(struct lw_builder *b, enum lw_storage storage, 
 struct lw_operand lw_index(struct lw_builder *b, unsigned limit, enum lw_spread spread) {
   if (b->mix->dense && lw_chance(b->random, 50))
     return lw_draw_literal(b, LW_U32, (struct lw_recipe){.flavour = LW_BELOW, .limit = limit});
+  if (b->mix->broad && lw_chance(b->random, 60))
+    return lw_input_below(b, spread == LW_VARYING ? LW_INPUT : LW_UNIFORM, limit);
   if (lw_chance(b->random, b->mix->chained / 2)) {
     struct lw_operand earlier = lw_earlier(b, spread, LW_SURE);
     if (lw_present(earlier))

@@ -135,11 +135,11 @@ static struct census take_census(enum mock_device which, unsigned kernels, const
   struct census census = {.kernels = kernels};
   for (uint64_t i = 0; i < kernels; i++) {
     struct lw_generated generated;
-    lw_generate(generator, i * LW_BATCH, &generated); /* each under a mix of its own */
+    lw_generate(generator, i * (LW_BATCH + 1), &generated); /* each under a mix of its own */
     const struct lw_case *c = generated.c;
     check_kernel(&device, &generated);
     count_steps(&census, c);
-    census.shapes |= LW_BIT(lw_shape_class(c->shape, c->width ? c->width : device.width));
+    census.shapes |= LW_BIT(lw_shape_class(c->shape, lw_known_width(&device, c)));
     census.widths |= c->width;
     census.levels |= LW_BIT(c->optimise + 1);
     census.most_lanes = LW_MAX(census.most_lanes, lw_lanes(c));
@@ -192,9 +192,9 @@ START_TEST(kernels_reach_all_that_the_device_has) {
   ck_assert_uint_eq(census.levels, 31);
   ck_assert_uint_eq(census.most_lanes, LW_MIN(device.max_lanes, LW_MAX_LANES));
   ck_assert(census.most_groups > 1 && census.most_launches > 1);
-  ck_assert(census.tiny > census.kernels / 20 && census.bare > census.kernels / 20);
-  ck_assert_uint_ge(census.tested, (device.gpu ? 20 : 6) * census.kernels);
-  ck_assert_uint_le(census.tested, (device.gpu ? 25 : 10) * census.kernels);
+  ck_assert(census.tiny > census.kernels / 20 && census.bare > census.kernels / 25);
+  ck_assert_uint_ge(census.tested, (device.gpu ? 20 : 3) * census.kernels);
+  ck_assert_uint_le(census.tested, (device.gpu ? 25 : 6) * census.kernels);
   ck_assert_uint_le(census.dead, census.tested / 30);
 }
 END_TEST
@@ -217,6 +217,44 @@ START_TEST(a_batch_shares_its_level_and_often_leaves_an_operation_out) {
   }
   ck_assert(without_folds >= BATCHES / 6 && without_folds <= BATCHES * 2 / 3);
   lw_generator_free(generator);
+}
+END_TEST
+
+/* The types on which some step ran each fold, with whole subgroups or under a branch. */
+static void note_folds(unsigned seen[2][LW_OPS][LW_FNS], const struct lw_case *c) {
+  for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++)
+    if (step->live && step->scope == LW_SCOPE_SUBGROUP)
+      seen[step->flow == LW_VARYING][step->op][step->fn] |= LW_BIT(step->type.scalar);
+}
+
+/* Drawn independently, several of these 198 forms would be missing on every seed. */
+START_TEST(a_minute_on_a_cpu_meets_every_common_fold) {
+  static unsigned seen[2][LW_OPS][LW_FNS];
+  static const enum lw_op ops[] = {LW_OP_REDUCE, LW_OP_SCAN_INCLUSIVE, LW_OP_SCAN_EXCLUSIVE};
+  static const enum lw_fn fns[] = {LW_FN_ADD, LW_FN_MIN, LW_FN_MAX};
+  struct lw_device device = mock_device(MOCK_FULL_OPENCL);
+  struct lw_error error;
+  device.gpu = false;
+  struct lw_generator *generator = lw_generator_new(&device, _i, NULL, NULL, &error);
+  unsigned widths = 0, longest_loop = 0;
+  for (uint64_t number = 0; number < 960; number++) {
+    struct lw_generated generated;
+    lw_generate(generator, number, &generated);
+    note_folds(seen, generated.c);
+    widths |= generated.c->optimise == 0 ? 0 : generated.c->width;
+    for (size_t i = 0; i < generated.c->step_count; i++)
+      longest_loop = LW_MAX(longest_loop, generated.c->steps[i].turns);
+    lw_generated_free(&generated);
+  }
+  lw_generator_free(generator);
+  for (size_t i = 0; i < 2 * LW_COUNT(ops) * LW_COUNT(fns); i++) {
+    enum lw_op op = ops[i / 2 % LW_COUNT(ops)];
+    enum lw_fn fn = fns[i / 2 / LW_COUNT(ops)];
+    ck_assert_msg(!(LW_NUMBERS & ~seen[i % 2][op][fn]), "%s.%s lacks a type%s", lw_ops[op].name,
+                  lw_fns[fn].name, i % 2 ? " under a branch" : "");
+  }
+  ck_assert_uint_eq(widths, device.required_widths);
+  ck_assert_uint_ge(longest_loop, 64);
 }
 END_TEST
 
@@ -292,6 +330,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_trial_has_the_same_inputs_however_many_are_drawn);
   tcase_add_loop_test(tests, kernels_reach_all_that_the_device_has, 0, MOCK_DEVICES);
   tcase_add_test(tests, a_batch_shares_its_level_and_often_leaves_an_operation_out);
+  tcase_add_loop_test(tests, a_minute_on_a_cpu_meets_every_common_fold, 0, 2);
   tcase_add_test(tests, each_operation_can_be_tested_alone);
   tcase_add_test(tests, only_reduce_gives_reductions_amid_control_flow);
   tcase_add_loop_test(tests, a_forbidden_operation_never_appears, 0, 8);
