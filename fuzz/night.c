@@ -154,8 +154,17 @@ unsigned lw_usable_cores(void) {
   return cores;
 }
 
+/* A job whose kernel is on a GPU leaves its core idle, so GPUs get an eighth more. */
+static unsigned default_jobs(const struct lw_night *night) {
+  unsigned cores = lw_usable_cores();
+  for (size_t i = 0; i < night->count; i++)
+    if (!night->campaigns[i].device->gpu)
+      return cores;
+  return cores + cores / 8;
+}
+
 unsigned lw_night_start(struct lw_night *night) {
-  unsigned jobs = night->settings.jobs ? night->settings.jobs : lw_usable_cores();
+  unsigned jobs = night->settings.jobs ? night->settings.jobs : default_jobs(night);
   jobs = LW_MAX(jobs, night->count);
   night->threads = lw_alloc(jobs, sizeof *night->threads);
   pthread_mutex_lock(&night->lock);
