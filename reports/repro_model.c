@@ -14,6 +14,7 @@ struct builder {
   struct fact {
     bool chosen;    /* some lane held one of several right answers */
     bool derived;   /* from such a value */
+    bool relevant;  /* to what the failing observation may hold */
     uint64_t *bits; /* row 0 of a private variable, by group and local id */
   } * facts;
 };
@@ -53,12 +54,14 @@ static void note_observation(struct builder *builder, const struct lw_snapshot *
   const struct lw_repro_case *subject = builder->subject;
   const struct lw_snapshot *failing = &subject->mismatch->expected;
   struct lw_model *model = builder->model;
-  add_outputs(&model->chosen, subject, snapshot, LW_BIT(LW_CHOSEN) | LW_BIT(LW_BOUNDED));
+  bool is_failing =
+      failing->count && offset_of(subject, snapshot, 0, 0) == offset_of(subject, failing, 0, 0);
+  if (!is_failing && builder->facts[snapshot->variable].relevant)
+    add_outputs(&model->chosen, subject, snapshot, LW_BIT(LW_CHOSEN) | LW_BIT(LW_BOUNDED));
   if (builder->passed)
     return;
-  builder->passed =
-      failing->count && offset_of(subject, snapshot, 0, 0) == offset_of(subject, failing, 0, 0);
-  if (builder->passed) {
+  builder->passed = is_failing;
+  if (is_failing) {
     add_outputs(&model->failing, subject, snapshot, ~0U);
     model->derived = builder->flow_derived || builder->facts[snapshot->variable].derived;
   } else if (snapshot->step && lw_reports_split(subject->c, snapshot->step - 1)) {
@@ -149,6 +152,32 @@ static lw_ref array_in_question(const struct lw_case *c, const struct lw_snapsho
   return of_atomic ? c->steps[failing->step - 1].operand[0].variable : 0;
 }
 
+/* Says whether that is news. */
+static bool make_relevant(struct builder *builder, lw_ref ref) {
+  bool news = ref && !builder->facts[ref].relevant;
+  builder->facts[ref].relevant |= news;
+  return news;
+}
+
+/* All that feeds the failing observation or any branch, whatever the order of the steps. Every
+ * access to such an array counts, since each tells of the order in which the lanes came to it. */
+static void find_relevant(struct builder *builder) {
+  const struct lw_case *c = builder->subject->c;
+  for (bool grew = make_relevant(builder, builder->subject->mismatch->expected.variable); grew;) {
+    grew = false;
+    for (const struct lw_step *step = c->steps + c->step_count; step-- > c->steps;) {
+      enum lw_family family = lw_ops[step->op].family;
+      if (family != LW_FAMILY_CONTROL && !builder->facts[step->result].relevant &&
+          !(family == LW_FAMILY_MEMORY && builder->facts[step->operand[0].variable].relevant))
+        continue;
+      grew |= make_relevant(builder, step->result);
+      grew |= make_relevant(builder, step->guard.variable);
+      for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
+        grew |= make_relevant(builder, step->operand[k].variable);
+    }
+  }
+}
+
 /* An observation that no lane should have made leaves no snapshot. */
 static void note_absence(struct builder *builder) {
   struct lw_snapshot absent = builder->subject->mismatch->expected;
@@ -167,6 +196,7 @@ void lw_build_model(struct lw_model *model, const struct lw_repro_case *subject,
   for (lw_ref ref = 1; ref < c->variable_count; ref++)
     if (c->variables[ref].storage == LW_PRIVATE)
       builder.facts[ref].bits = lw_alloc(c->groups, lw_lanes(c) * sizeof(uint64_t));
+  find_relevant(&builder);
   struct lw_simulation simulation;
   model->defined = lw_simulate(c, subject->stack->dialect, mapping, note, &builder, &simulation);
   if (model->defined && !builder.passed && subject->mismatch->expected.count)

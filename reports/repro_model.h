@@ -38,7 +38,7 @@ struct lw_model {
   bool defined;
   bool derived;              /* the observation depends on an earlier choice */
   struct lw_outputs failing; /* all of it, row by row */
-  struct lw_outputs chosen;  /* every observed value that is one of several right ones */
+  struct lw_outputs chosen;  /* the other observed choices that bear on it */
   struct lw_outputs splits;  /* reports of which lanes ran together, before it */
 
   lw_ref array;      /* the one observed, or the one whose atomic was; else none */

@@ -18,6 +18,7 @@ struct lw_repro_checks {
   bool mapping; /* check_mapping.c */
   bool mapped;
   bool recorded; /* some wrong lanes are known only by the bits that they had */
+  bool chosen;   /* and those are wrong only after the same choices elsewhere */
 };
 
 /* Writes data.c, and says which checks it has facts for. */

@@ -184,6 +184,11 @@ static void write_running(FILE *to, struct lw_repro_checks checks) {
   else if (checks.recorded)
     fputs("Several answers are right here, so it fails only on the wrong answer recorded above.\n",
           to);
+  if (checks.chosen && !checks.order)
+    fputs("That answer is wrong only after the choices that the device made with it, such as the "
+          "order of\natomics. A run with others gets UNDECIDED in place of PASS; `lanewise replay` "
+          "judges any run.\n",
+          to);
 }
 
 void lw_write_repro_report(FILE *to, const struct lw_repro *repro,

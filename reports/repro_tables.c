@@ -193,6 +193,7 @@ static void write_recorded(const struct tables *tables, bool needed) {
         was_wrong(tables, &model->failing.items[i]))
       write_exact(tables, &model->failing.items[i],
                   recorded_bits(tables, &model->failing.items[i]));
+  fputs("    {0}};\nconst struct value choices[] = {\n", tables->to);
   for (size_t i = 0; needed && i < model->chosen.count; i++)
     write_exact(tables, &model->chosen.items[i], recorded_bits(tables, &model->chosen.items[i]));
   fputs("    {0}};\n", tables->to);
@@ -273,9 +274,11 @@ struct lw_repro_checks lw_write_repro_tables(FILE *to, const struct lw_repro_cas
   const char *atomic = caught ? NULL : atomic_in_c(&tables);
   if (atomic)
     write_order(&tables, atomic);
+  bool chosen = !caught && tables.model.chosen.count;
   lw_model_free(&tables.model);
   return (struct lw_repro_checks){.values = true,
                                   .order = atomic,
                                   .mapped = subject->layout->report.count,
-                                  .recorded = !caught};
+                                  .recorded = !caught,
+                                  .chosen = chosen};
 }

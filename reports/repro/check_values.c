@@ -41,6 +41,8 @@ enum answer check_values(const unsigned char *out) {
     return NOT_APPLICABLE;
   if (count_misses(expected, out, MOST_SHOWN))
     return FAIL;
+  if (count_misses(choices, out, 0))
+    return UNDECIDED;
   if (!recorded[0].name || count_misses(recorded, out, 0))
     return PASS;
   puts("The device gave the same wrong answer as in the report.");

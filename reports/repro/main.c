@@ -12,6 +12,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MOST_TRIES = 40 }; /* to meet the choices that the device made in the report */
+
 static _Noreturn void finish(int status, const char *message) {
   puts(message);
   fflush(stdout);
@@ -77,6 +79,21 @@ static void run_in_new_process(char *program, unsigned run) {
   finish(2, "CANNOT RUN: this program could not start itself again");
 }
 
+/* Whether one copy's output passes some check, or there is none. A failure ends the program. */
+static int passes(const unsigned char *out) {
+  int passed = !checks[0];
+  for (check_function *const *check = checks; *check; check++) {
+    enum answer answer = (*check)(out);
+    if (answer == FAIL)
+      finish(1, "FAIL: the fault is there");
+    if (answer == NOT_APPLICABLE)
+      finish(0, "NOT APPLICABLE: this device puts the lanes in other subgroups, or runs them "
+                "apart, as it may. The expected values are not for it.");
+    passed |= answer == PASS;
+  }
+  return passed;
+}
+
 int main(int argc, char **argv) {
   const char *device = getenv("DEVICE");
   const char *options = getenv("BUILD_OPTIONS");
@@ -91,22 +108,19 @@ int main(int argc, char **argv) {
   signal(SIGALRM, on_alarm);
   setvbuf(stdout, NULL, _IOLBF, 0);
 
-  for (unsigned run = argc > 1 ? strtoul(argv[1], NULL, 10) : 0; run < runs; run++) {
+  int decided = 0;
+  for (unsigned run = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
+       run < runs || (!decided && run < MOST_TRIES); run++) {
     unsigned char *out = launch.out = new_buffer(one_copy.out_bytes, POISON, first_outputs);
     run_kernel(&launch);
-    for (size_t copy = 0; copy < copies; copy++) {
-      for (check_function *const *check = checks; *check; check++) {
-        enum answer answer = (*check)(out + copy * one_copy.out_bytes);
-        if (answer == FAIL)
-          finish(1, "FAIL: the fault is there");
-        if (answer == NOT_APPLICABLE)
-          finish(0, "NOT APPLICABLE: this device puts the lanes in other subgroups, or runs them "
-                    "apart, as it may. The expected values are not for it.");
-      }
-    }
+    for (size_t copy = 0; copy < copies; copy++)
+      decided |= passes(out + copy * one_copy.out_bytes);
     free(out);
     if (fault == CRASH && run + 1 < runs)
       run_in_new_process(argv[0], run + 1);
   }
-  finish(0, "PASS");
+  finish(0, decided
+                ? "PASS"
+                : "UNDECIDED: the device made other choices than in the report, as it may, such "
+                  "as the order of atomics. The fault may still be there.");
 }

@@ -16,7 +16,7 @@ struct region {
   size_t bytes;
 };
 
-enum answer { PASS, FAIL, NOT_APPLICABLE };
+enum answer { PASS, FAIL, NOT_APPLICABLE, UNDECIDED };
 
 /* Looks at one copy of the output, and prints what is amiss. */
 typedef enum answer check_function(const unsigned char *out);
@@ -59,6 +59,7 @@ extern const struct value premises[]; /* unless these hold, the other tables do 
 extern const struct value expected[];
 extern const struct value
     recorded[]; /* one wrong answer, where the right ones are too many to list */
+extern const struct value choices[]; /* what the device was free to choose, and chose with it */
 
 /* check_order.c */
 struct atomic {

@@ -44,7 +44,7 @@ sum_up_sizes() {
 answer_on() {
   local said status=0
   said=$(on "$1" make -s -C "$2" run "${@:3}" 2>&1) || status=$?
-  grep -Eo '^(PASS|FAIL|NOT APPLICABLE|CANNOT RUN)' <<<"$said" || { ((status)) && echo FAIL; }
+  grep -Eo '^(PASS|FAIL|NOT APPLICABLE|UNDECIDED|CANNOT RUN)' <<<"$said" || { ((status)) && echo FAIL; }
 }
 
 # Prints the first setting in which a reproducer passes, or else what it said in each.

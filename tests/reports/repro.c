@@ -109,6 +109,27 @@ START_TEST(atomics_may_take_any_order) {
 }
 END_TEST
 
+/* Each edit of the kernel gives the old values of the reverse order. */
+START_TEST(other_choices_are_no_pass_if_the_result_follows_them) {
+  use_faulty_driver(INTEL_CPU, "sum-high-half");
+  long id = store_failure("group 8\nshared a : u32[1] = 0\nshared b : u32[1] = 0\n"
+                          "used = atomic.add a[0], 1\nobserve used\n"
+                          "idle = atomic.add b[0], 1\nobserve idle\n"
+                          "x = shl u64(used), 32\ny = reduce.add x\nobserve y\n");
+  assert_status(shell("lanewise repro %ld --out out", id), 0);
+  assert_contains(shell("cat out/README.md")->out, "UNDECIDED");
+  assert_status(shell("sed -i 's/idle = atomic/idle = 7 - atomic/' out/kernel.cl"), 0);
+  assert_run("the same wrong answer", false);
+  use_driver(INTEL_CPU);
+  assert_run("PASS", true);
+  assert_status(
+      shell("sed -i 's/used = atomic/used = 7 - atomic/' out/kernel.cl && "
+            "grep -q 'idle = 7' out/kernel.cl && sed -i 's/TRIES = 40/TRIES = 4/' out/main.c"),
+      0);
+  assert_run("UNDECIDED", true);
+}
+END_TEST
+
 START_TEST(a_hang_meets_the_time_limit) {
   use_faulty_driver(INTEL_CPU, "sum-high-half");
   assert_status(shell("lanewise repro %ld --out out", store_failure(sum)), 0);
@@ -161,6 +182,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, other_subgroups_are_no_failure);
   tcase_add_test(tests, a_missing_feature_is_not_the_fault);
   tcase_add_test(tests, atomics_may_take_any_order);
+  tcase_add_test(tests, other_choices_are_no_pass_if_the_result_follows_them);
   tcase_add_test(tests, a_hang_meets_the_time_limit);
   tcase_add_test(tests, hostile_text_stays_text);
   tcase_add_test(tests, no_file_is_replaced);
