@@ -4,28 +4,36 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Real kernels mostly add, or take minima and maxima, of 32 and 64 bits. */
+/* Real kernels mostly work in 32 and 64 bits, and their vectors in fours. Free kernels have scalar
+ * accesses enough. */
+static double weight_of_type(struct lw_form form) {
+  bool plain = lw_ops[form.op].family == LW_FAMILY_MEMORY && form.op != LW_OP_ATOMIC;
+  unsigned bits = lw_bits(form.type.scalar);
+  if (plain && form.type.length > 1 && !lw_has(form.op, LW_BYTE_OFFSET))
+    return (bits == 32 ? 3.0 : 1.0) * (form.type.length == 4 ? 4 : 1) / form.type.length;
+  double weight = bits >= 32 && form.type.scalar != LW_F64 ? 1.5 : 1;
+  if (plain || form.type.length > 1)
+    return weight / 12 / form.type.length;
+
+  /* In these, one built-in serves many types. */
+  if (form.fn >= LW_FN_LOGICAL_AND && form.fn <= LW_FN_LOGICAL_XOR)
+    return weight / 16;
+  if (lw_ops[form.op].types == (LW_BOOLS | LW_INTEGERS))
+    return weight / (form.scope == LW_SCOPE_GROUP ? 8 : 2);
+  bool widened = form.type.scalar == LW_BOOL ? lw_ops[form.op].types & LW_INTEGERS
+                                             : form.scope == LW_SCOPE_GROUP && bits < 32;
+  return widened ? weight / 6 : weight;
+}
+
+/* They also mostly add, or take minima and maxima. */
 static double commonness(const struct lw_variant *variant) {
   static const double storages[LW_DEVICE + 1] = {
-      [LW_NOWHERE] = 1, [LW_SHARED] = 0.6, [LW_GLOBAL] = 0.3, [LW_DEVICE] = 0.1};
+      [LW_NOWHERE] = 1, [LW_SHARED] = 0.55, [LW_GLOBAL] = 0.35, [LW_DEVICE] = 0.1};
   struct lw_form form = variant->form;
-  double weight = storages[form.storage] * (variant->built_in ? 1 : 1.0 / 32);
-  if (form.type.length > 1)
-    weight /= 12.0 * form.type.length;
-  if (lw_is(form.type.scalar, LW_INTEGERS) && lw_bits(form.type.scalar) >= 32)
-    weight *= 1.5;
+  double weight = weight_of_type(form) * storages[form.storage] / (variant->built_in ? 1 : 32);
   if (form.fn == LW_FN_ADD || form.fn == LW_FN_MIN || form.fn == LW_FN_MAX)
-    weight *= 3;
-  /* One built-in takes predicates of all types. */
-  if (form.fn >= LW_FN_LOGICAL_AND && form.fn <= LW_FN_LOGICAL_XOR)
-    weight /= 12;
-  else if (lw_ops[form.op].types == (LW_BOOLS | LW_INTEGERS))
-    weight /= form.scope == LW_SCOPE_GROUP ? 6 : 2;
-  else if (form.type.scalar == LW_BOOL && lw_ops[form.op].types & LW_INTEGERS)
-    weight /= 4; /* it borrows an integer's built-in */
-  if (form.scope == LW_SCOPE_GROUP && lw_bits(form.type.scalar) < 32)
-    weight /= 4; /* mostly a wider type's built-in */
-  return form.spelling == LW_SPELL_VENDOR ? weight / 3 : weight;
+    weight *= form.op == LW_OP_ATOMIC ? 1.5 : 2.2;
+  return weight / (form.spelling == LW_SPELL_VENDOR ? 3 : 1);
 }
 
 /* The share of a variant's cards that are for parted lanes. Where an operation has a spelling for
@@ -36,10 +44,10 @@ static double share_apart(const struct lw_repertoire *repertoire,
   if (form.scope == LW_SCOPE_GROUP || !variant->segments[true])
     return 0;
   if (form.spelling == LW_SPELL_NON_UNIFORM)
-    return 0.9;
+    return 1;
   form.spelling = LW_SPELL_NON_UNIFORM;
   form.divergent = true;
-  return !variant->form.spelling && lw_offers(repertoire, form) ? 0 : 0.7;
+  return !variant->form.spelling && lw_offers(repertoire, form) ? 0 : 0.6;
 }
 
 static void add_card(struct lw_deck *deck, struct lw_card card, double weight) {
@@ -54,17 +62,21 @@ static void add_card(struct lw_deck *deck, struct lw_card card, double weight) {
 /* How much of a variant's weight a suit has, for whole subgroups and for parted lanes. */
 static double share_in(enum lw_suit suit, struct lw_card card, double apart) {
   const struct lw_form *form = &card.variant->form;
-  double share = card.apart ? apart : 1 - apart;
-  if (suit == LW_SUIT_WIDE)
-    return card.variant->built_in ? share : 0;
+  bool folds = lw_ops[form->op].family == LW_FAMILY_FOLD;
   if (suit == LW_SUIT_PLAIN)
-    return !card.apart && !(apart && lw_ops[form->op].family == LW_FAMILY_FOLD);
+    return !card.apart && !(apart && folds);
+  double share = card.apart ? apart : (1 - apart) / 4;
+  bool masks = form->op == LW_OP_BALLOT; /* whose very bits depend on the width */
+  if (suit == LW_SUIT_WIDE)
+    return card.variant->built_in ? share * (masks ? 3 : 1) : 0;
+  if (form->storage && form->op != LW_OP_ATOMIC)
+    share /= 3;
   bool of_group = form->scope == LW_SCOPE_GROUP || form->storage;
-  return of_group != (suit == LW_SUIT_GROUP) ? 0 : card.apart ? share : share / 3;
+  return of_group == (suit == LW_SUIT_GROUP) ? share : 0;
 }
 
 /* An operation's weight grows with the number of its forms, though not as fast, and at wide widths
- * hardly at all. Other kernels have gathers and scatters enough. */
+ * hardly at all. */
 static void add_operation(struct lw_deck *deck, const struct lw_repertoire *repertoire,
                           enum lw_op op, enum lw_suit suit) {
   const struct lw_variant *first = repertoire->variants[op];
@@ -73,8 +85,8 @@ static void add_operation(struct lw_deck *deck, const struct lw_repertoire *repe
   for (const struct lw_variant *variant = first; variant < end; variant++)
     sum += commonness(variant);
   double scale = pow(sum + 2, suit == LW_SUIT_WIDE ? 0.25 : 0.75) / (sum + 1);
-  if (lw_ops[op].family == LW_FAMILY_MEMORY && op != LW_OP_ATOMIC)
-    scale /= 8;
+  if (lw_has(op, LW_BYTE_OFFSET) || op == LW_OP_GATHER)
+    scale /= 4;
   for (const struct lw_variant *variant = first; variant < end; variant++) {
     double weight = scale * commonness(variant) * lw_leaning(repertoire, &variant->form);
     double apart = share_apart(repertoire, variant);

@@ -38,8 +38,8 @@ static const unsigned feature_shares[LW_FEATURES] = {
 /* Percentages of batches. */
 enum {
   DENSE_SHARE = 90, /* on a GPU; see make_dense() */
-  CPU_SUBGROUP_SHARE =
-      30, /* broad kernels have subgroups anyway, and the rest cost twice with them */
+  /* On a CPU, whose free kernels cost twice as much with subgroups. Its hands have them anyway. */
+  CPU_SUBGROUP_SHARE = 22,
 };
 
 /* How a set of alternatives is thinned: each stays with this chance, as a percentage. */
@@ -90,7 +90,9 @@ static bool draw_ops(struct lw_mix *mix, const struct lw_repertoire *repertoire,
     mix->omits[op] = !weight;
     mix->ops[op] =
         repertoire->wanted[op] && (!needs_subgroups || mix->with[LW_WITH_SUBGROUPS]) ? weight : 0;
-    some |= mix->ops[op] && family != LW_FAMILY_QUERY &&
+    bool dealt =
+        !repertoire->device.gpu && !mix->with[LW_WITH_SUBGROUPS] && family < LW_FAMILY_MEMORY;
+    some |= mix->ops[op] && family != LW_FAMILY_QUERY && !dealt &&
             (family != LW_FAMILY_TILE || repertoire->tiled);
   }
   return some;
@@ -190,7 +192,7 @@ static void make_lean(struct lw_mix *mix) {
   mix->vectors /= 2;
   if (!mix->with[LW_WITH_SUBGROUPS])
     for (enum lw_op op = 0; op < LW_OPS; op++)
-      mix->ops[op] *= lw_ops[op].family == LW_FAMILY_MEMORY ? 8 : 1;
+      mix->ops[op] *= lw_ops[op].family == LW_FAMILY_MEMORY ? 20 : 1;
   mix->spellings[LW_SPELL_COMPOSED] = (mix->spellings[LW_SPELL_COMPOSED] + 3) / 4;
 }
 

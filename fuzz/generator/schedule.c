@@ -8,16 +8,19 @@
 /* A hand of some suit; a free kernel; an enduring one. */
 enum { S = LW_SUIT_SUBGROUP, G = LW_SUIT_GROUP, W = LW_SUIT_WIDE, P = LW_SUIT_PLAIN, F, E };
 
-/* A round of three batches. The last is unoptimised, and takes less than half as long as another.
+/* A round has a batch in each row. Those with plain hands are unoptimised, and take half as long.
  */
-enum { UNOPTIMISED = 2 * LW_BATCH, ROUND = 3 * LW_BATCH };
-static const uint8_t kinds[ROUND] = {
-    F, S, F, F, F, S, F, G, F, S, F, E, F, F, W, F, //
-    F, S, F, F, F, S, F, G, F, S, F, E, F, F, W, F, //
-    P, P, P, P, F, P, P, P, F, P, P, P, F, P, P, P,
+static const uint8_t kinds[][LW_BATCH] = {
+    {F, S, F, F, F, S, F, G, F, S, F, E, F, F, W, F},
+    {F, S, F, F, F, S, F, G, F, S, F, E, F, F, W, F},
+    {P, P, P, P, P, P, P, F, P, P, P, P, P, P, P, F},
+    {F, S, F, F, F, S, F, G, F, S, F, E, F, F, W, F},
+    {P, P, P, P, P, P, P, F, P, P, P, P, P, P, P, F},
 };
 
-static const unsigned hand_sizes[LW_SUITS] = {[S] = LW_HAND, [G] = 6, [W] = 5, [P] = 6};
+enum { ROUND = LW_COUNT(kinds) * LW_BATCH };
+
+static const unsigned hand_sizes[LW_SUITS] = {[S] = LW_HAND, [G] = 5, [W] = 5, [P] = 6};
 
 struct lw_schedule lw_schedule_new(const struct lw_repertoire *repertoire, uint64_t key) {
   struct lw_schedule schedule = {&repertoire->device, .key = key};
@@ -50,12 +53,12 @@ static void deal(const struct lw_schedule *schedule, enum lw_suit suit, uint64_t
 }
 
 struct lw_role lw_role_of(const struct lw_schedule *schedule, uint64_t number) {
-  unsigned place = number % ROUND, kind = kinds[place];
+  unsigned place = number % ROUND, kind = kinds[place / LW_BATCH][place % LW_BATCH];
   struct lw_role role = {kind == E ? LW_MIX_ENDURING : LW_MIX_THINNED,
-                         .unoptimised = place >= UNOPTIMISED};
+                         .unoptimised = kinds[place / LW_BATCH][0] == P};
   uint64_t turn = 0; /* the earlier kernels of its kind */
   for (unsigned i = 0; i < ROUND; i++)
-    turn += kinds[i] == kind ? number / ROUND + (i < place) : 0;
+    turn += kinds[i / LW_BATCH][i % LW_BATCH] == kind ? number / ROUND + (i < place) : 0;
   if (kind < LW_SUITS)
     deal(schedule, kind, turn, &role);
   return role;

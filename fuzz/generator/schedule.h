@@ -12,7 +12,7 @@ struct lw_schedule {
   struct lw_deck decks[LW_SUITS];
 };
 
-enum { LW_HAND = 12 }; /* the most cards that a kernel is dealt */
+enum { LW_HAND = 13 }; /* the most cards that a kernel is dealt */
 
 struct lw_role {
   enum lw_breadth breadth; /* LW_MIX_THINNED for a kernel with its batch's mix */

@@ -47,11 +47,11 @@ static void draw_rows(unsigned shape[3], unsigned width, unsigned most, bool rag
 
 /* Meets many conditions at once: rows, several subgroups, full ones and a short one. */
 static void draw_rich(unsigned shape[3], unsigned width, struct lw_random *random) {
-  shape[0] = width * lw_between(random, 1, 2);
+  shape[0] = width * lw_between(random, 1, width > 2 * NARROW ? 1 : 2);
   shape[0] += lw_between(random, 1, LW_MAX(width, 2) - 1);
   shape[1] = lw_between(random, 2, 3);
   shape[2] = lw_chance(random, 40) ? lw_between(random, 2, 3) : 1;
-  if (lw_chance(random, 25))
+  if (width <= NARROW && lw_chance(random, 25))
     shape[1] *= lw_between(random, 3, 8);
 }
 
@@ -59,7 +59,7 @@ static void draw_shape(unsigned shape[3], const struct lw_device *device, const 
                        unsigned width, struct lw_random *random) {
   unsigned room = LW_MIN(device->max_lanes, LW_MAX_LANES);
   bool ragged = mix->with[LW_WITH_RAGGED_SHAPES];
-  if (mix->broad && lw_chance(random, 60))
+  if (mix->broad && lw_chance(random, 70))
     draw_rich(shape, width, random);
   else if (mix->with[LW_WITH_ROWS] && lw_chance(random, mix->broad ? 25 : 40))
     draw_rows(shape, width, room, ragged, random);
@@ -79,15 +79,16 @@ unsigned lw_wide_widths(const struct lw_device *device) {
   return (device->any_width ? COMMON_WIDTHS : device->required_widths & ALL_WIDTHS) & -2 * NARROW;
 }
 
-/* Where wide subgroups are dear, it is mainly the kernels set apart for them that have them. */
+/* Where wide subgroups are dear, they are left to the kernels set apart for them, and to
+ * unoptimised ones, which pay little for the narrowest of them. */
 static unsigned draw_width(const struct lw_device *device, const struct lw_case *c,
                            const struct lw_mix *mix, unsigned widths, struct lw_random *random) {
   enum { POWERS = 8 };
   uint64_t weights[POWERS];
   for (unsigned i = 0; i < POWERS; i++) {
-    double cost = c->optimise == 0 ? 1 : lw_width_cost(device, LW_BIT(i));
+    double cost = lw_width_cost(device, LW_BIT(i));
     if (cost > 1)
-      cost *= mix->broad ? 100 : 8;
+      cost = c->optimise == 0 ? cost * cost / 5 : cost * (mix->broad ? 100 : 8);
     weights[i] = widths & LW_BIT(i) ? 1000 / cost : 0;
   }
   return widths & LW_BIT(lw_weighted(random, weights, POWERS));
@@ -99,7 +100,7 @@ unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const
   unsigned widths = device->required_widths & ALL_WIDTHS;
   if (device->any_width)
     widths = lw_chance(random, 70) ? COMMON_WIDTHS : ALL_WIDTHS;
-  if (!c->width && mix->with[LW_WITH_REQUIRED_WIDTHS] && lw_chance(random, 70))
+  if (!c->width && mix->with[LW_WITH_REQUIRED_WIDTHS] && lw_chance(random, mix->broad ? 82 : 70))
     c->width = draw_width(device, c, mix, widths, random);
   unsigned width = lw_known_width(device, c);
   if (!width)
