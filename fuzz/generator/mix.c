@@ -178,6 +178,9 @@ static void make_enduring(struct lw_mix *mix, const struct lw_repertoire *repert
   mix->enduring = true;
   mix->dense = mix->with[LW_WITH_BARE_KERNELS] = mix->with[LW_WITH_STRAY_LANES] = false;
   mix->scopes[LW_SCOPE_GROUP] = 0; /* a composed one loops over the group, in every turn */
+  for (enum lw_op op = 0; op < LW_OPS; op++)
+    if (lw_has(op, LW_WRITES) || lw_ops[op].family == LW_FAMILY_TILE)
+      mix->ops[op] = (mix->ops[op] + 7) / 8;
   mix->chained = 100;
   mix->observed = 0;
 }

@@ -122,7 +122,9 @@ static void put_guarded(struct lw_builder *b, struct lw_step step, bool stray) {
       b->dialect->edge == LW_EDGE_WRAP && !(stray && (is_fill(step.op) || is_quad(step.op)));
   bool sure = all_present(b) && wraps;
   bool guarded = !sure && !stray && !b->mix->dense && !b->mix->broad && can_guard(b) &&
-                 lw_chance(b->random, lw_whole_subgroup(b) ? 75 : 50);
+                 lw_chance(b->random, b->mix->enduring       ? 100
+                                      : lw_whole_subgroup(b) ? 75
+                                                             : 50);
   struct lw_operand specified = guarded ? has_source(b, &step) : nothing;
   struct lw_operand moved = lw_put_value(b, step);
   if (!sure && !guarded)

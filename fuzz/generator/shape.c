@@ -100,7 +100,10 @@ unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const
   unsigned widths = device->required_widths & ALL_WIDTHS;
   if (device->any_width)
     widths = lw_chance(random, 70) ? COMMON_WIDTHS : ALL_WIDTHS;
-  if (!c->width && mix->with[LW_WITH_REQUIRED_WIDTHS] && lw_chance(random, mix->broad ? 82 : 70))
+  if (!c->width && mix->with[LW_WITH_REQUIRED_WIDTHS] &&
+      lw_chance(random, mix->enduring ? 100
+                        : mix->broad  ? 82
+                                      : 70))
     c->width = draw_width(device, c, mix, widths, random);
   unsigned width = lw_known_width(device, c);
   if (!width)
