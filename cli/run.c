@@ -67,9 +67,7 @@ static void put_difference(struct json_object *facts, const struct lw_case *c,
                            const struct lw_difference *difference) {
   put_step(facts, c, difference->blamed);
   lw_put_text(facts, "reason", difference->reason);
-  bool is_step = difference->blamed < c->step_count;
-  put_rule(facts, lw_rule_for(dialect, difference->op,
-                              is_step ? c->steps[difference->blamed].scope : LW_SCOPE_NONE));
+  put_rule(facts, lw_rule_broken(dialect, c, difference->blamed));
   if (difference->assumes_convergence)
     lw_put_text(facts, "assumption", lw_convergence_rule(dialect).text);
 

@@ -79,8 +79,7 @@ static void describe_verdict(const struct lw_dialect *dialect, const struct lw_a
                              const struct lw_symptom *symptom, struct lw_mismatch *mismatch) {
   const struct lw_case *c = attempt->failing;
   const struct lw_difference *difference = &attempt->verdict.difference;
-  enum lw_scope scope = symptom->blamed < c->step_count ? c->steps[symptom->blamed].scope : 0;
-  struct lw_rule rule = symptom->kind == LW_KIND_WRONG ? lw_rule_for(dialect, symptom->op, scope)
+  struct lw_rule rule = symptom->kind == LW_KIND_WRONG ? lw_rule_broken(dialect, c, symptom->blamed)
                                                        : lw_convergence_rule(dialect);
   mismatch->rule = copy_text(rule.text);
   mismatch->rule_source = copy_text(rule.source);

@@ -55,6 +55,17 @@ struct lw_rule lw_rule_for(const struct lw_dialect *dialect, enum lw_op op, enum
   return lw_rule_on(dialect, lw_topic_of(op, scope));
 }
 
+/* An API's own rule on arithmetic is about floats. */
+struct lw_rule lw_rule_broken(const struct lw_dialect *dialect, const struct lw_case *c,
+                              size_t blamed) {
+  if (blamed >= c->step_count)
+    return lw_rule_on(dialect, LW_TOPIC_MAPPING);
+  const struct lw_step *step = &c->steps[blamed];
+  enum lw_topic topic = lw_topic_of(step->op, step->scope);
+  bool real = lw_is(step->type.scalar, LW_FLOATS) || lw_is(step->wanted.scalar, LW_FLOATS);
+  return lw_rule_on(dialect, topic == LW_TOPIC_ARITHMETIC && !real ? LW_TOPIC_PROGRAM : topic);
+}
+
 struct lw_rule lw_convergence_rule(const struct lw_dialect *dialect) {
   return lw_rule_on(dialect, LW_TOPIC_CONVERGENCE);
 }

@@ -2,6 +2,7 @@
 #ifndef LW_RULES_H
 #define LW_RULES_H
 
+#include "sim/case.h"
 #include "sim/dialect.h"
 
 /* What a rule is about. Each operation falls under one topic. */
@@ -42,6 +43,10 @@ struct lw_rule lw_rule_on(const struct lw_dialect *dialect, enum lw_topic topic)
 
 /* The rule that a wrong result of this operation breaks. That of `subgroup_id` is the mapping's. */
 struct lw_rule lw_rule_for(const struct lw_dialect *dialect, enum lw_op op, enum lw_scope scope);
+
+/* The same for step `blamed` of a case, or for its lane report if that is the case's step_count. */
+struct lw_rule lw_rule_broken(const struct lw_dialect *dialect, const struct lw_case *c,
+                              size_t blamed);
 
 /* What a verdict in divergent flow assumes of the dialect about which lanes run together. */
 struct lw_rule lw_convergence_rule(const struct lw_dialect *dialect);

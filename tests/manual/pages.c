@@ -1,5 +1,6 @@
 /* The generated parts of the manual, and the completion, match the program. */
 #include "sim/rules.h"
+#include "tests/support/cases.h"
 #include "tests/support/test.h"
 
 static const struct command {
@@ -34,6 +35,15 @@ START_TEST(operations_fall_under_their_topics) {
   ck_assert_int_eq(lw_topic_of(LW_OP_SUBGROUP_ID, LW_SCOPE_NONE), LW_TOPIC_MAPPING);
   ck_assert_int_eq(lw_topic_of(LW_OP_BARRIER, LW_SCOPE_GROUP), LW_TOPIC_BARRIER);
   ck_assert(lw_rule_for(cuda, LW_OP_ROTATE, LW_SCOPE_SUBGROUP).common);
+}
+
+START_TEST(only_floats_break_a_rule_on_rounding) {
+  const struct lw_dialect *opencl = &lw_dialects[LW_OPENCL];
+  struct lw_case *c = case_of("in x : u32 = 1\ny = add x, x\nz = f32(y)\nobserve z\n");
+  assert_contains(lw_rule_broken(opencl, c, 0).text, "Integers wrap");
+  assert_contains(lw_rule_broken(opencl, c, 1).source, "Rounding Modes");
+  assert_contains(lw_rule_broken(opencl, c, c->step_count).source, "Mapping Work-items");
+  lw_case_free(c);
 }
 
 /* What bash would offer for the last of the words, each between spaces. The caller frees it. */
@@ -93,6 +103,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, operations_page_is_current);
   tcase_add_loop_test(tests, every_operation_has_a_rule_in_every_dialect, 0, LW_DIALECTS);
   tcase_add_test(tests, operations_fall_under_their_topics);
+  tcase_add_test(tests, only_floats_break_a_rule_on_rounding);
   for (int i = 0; i < (int)LW_COUNT(commands); i++)
     if (commands[i].summary)
       tcase_add_loop_test(tests, man_page_and_completion_know_each_option, i, i + 1);
