@@ -82,7 +82,8 @@ struct lw_repro_checks lw_write_repro_data(FILE *to, const struct lw_repro_case 
     fprintf(to,
             "const struct lane_report lane_report = {\n"
             "    .offset = %zu, .required_width = %u, .must_be_even = %d};\n",
-            subject->layout->report.offset, subject->c->width, lw_is_uneven(subject->mismatch));
+            subject->layout->report.offset, subject->c->width,
+            lw_is_uneven(subject->mismatch) && subject->stack->dialect->even_subgroups);
   else if (lw_is_judged(subject->mismatch->kind))
     checks = lw_write_repro_tables(to, subject);
   fprintf(to, "\ncheck_function *const checks[] = {%s%s%s0};\n",

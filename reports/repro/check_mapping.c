@@ -11,6 +11,12 @@ static unsigned reported(const unsigned char *report, unsigned row, unsigned ite
   return load(report + 4 * (size_t)(row * lanes() + item), 4);
 }
 
+/* A device may give the size of a group that is smaller than the required width as its width. */
+static int is_as_required(unsigned width) {
+  unsigned required = lane_report.required_width;
+  return !required || width == required || (width == lanes() && width < required);
+}
+
 /* What is wrong with one item's report, or NULL. */
 static const char *objection(const unsigned char *report, unsigned item) {
   unsigned subgroup = reported(report, SUBGROUP, item);
@@ -24,8 +30,7 @@ static const char *objection(const unsigned char *report, unsigned item) {
     in_later += its > subgroup;
     in_place += its == subgroup && reported(report, LANE, other) == lane;
   }
-  if (width !=
-      (lane_report.required_width ? lane_report.required_width : reported(report, WIDTH, 0)))
+  if (width != reported(report, WIDTH, 0) || !is_as_required(width))
     return "that is not the kernel's width";
   if (lane >= width || in_place > 1)
     return "that lane is out of range, or not its own";
