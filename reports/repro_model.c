@@ -95,7 +95,7 @@ static void note_updates(struct builder *builder, const struct lw_snapshot *snap
         (lw_present(step->guard) && !value_of(builder, step->guard, snapshot->group, item)))
       continue;
     model->updates = lw_grow(model->updates, model->update_count, sizeof *model->updates);
-    model->updates[model->update_count++] = (struct lw_update){
+    model->updates[model->update_count++] = (struct lw_lane_write){
         snapshot->step,
         item,
         value_of(builder, step->operand[1], snapshot->group, item) / unit,

@@ -20,7 +20,7 @@ struct lw_output {
 };
 
 /* One lane's store to, or atomic on, the array in question. */
-struct lw_update {
+struct lw_lane_write {
   size_t step;
   size_t item;
   size_t cell;
@@ -43,7 +43,7 @@ struct lw_model {
 
   lw_ref array;      /* the one observed, or the one whose atomic was; else none */
   bool updates_sure; /* no choice touches `updates`, and no vector is stored */
-  struct lw_update *updates;
+  struct lw_lane_write *updates;
   size_t update_count;
 };
 

@@ -234,7 +234,7 @@ static void write_order(const struct tables *tables, const char *expression) {
   const struct lw_step *step = &tables->c->steps[model->updates[0].step];
   unsigned bytes = lw_bytes(array->type.scalar);
   fputs("const struct atomic atomics[] = {\n", tables->to);
-  for (const struct lw_update *update = model->updates;
+  for (const struct lw_lane_write *update = model->updates;
        update < model->updates + model->update_count; update++)
     fprintf(tables->to,
             "    {\"%s[%zu]\", %zu, %u, %zu, %#" PRIx64 ", %#" PRIx64 ", %#" PRIx64 ", 1},\n",
