@@ -135,7 +135,7 @@ struct lw_ptx_access {
   const char *guard; /* a predicate, or NULL */
 };
 
-/* The address `index * scale` bytes further on, in shared memory and in global memory. */
+/* The address `index * scale` bytes past a symbol in shared memory. */
 struct lw_ptx_access lw_ptx_shared(struct lw_ptx *p, const char *symbol, const char *index,
                                    size_t scale);
 /* The cell that a gather, scatter or atomic names, with its guard. */

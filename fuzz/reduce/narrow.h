@@ -14,8 +14,8 @@ struct lw_narrowing {
 };
 
 /* Tries other types, functions and operations, and gives the variant that those show: the step
- * blamed, with all that the case needs. False if the
- * worker gave out first. The cause points into the specimen. */
+ * blamed, with all that the case needs. False if the worker gave out first. The cause points into
+ * the specimen. */
 bool lw_narrow_cause(struct lw_worker *worker, const struct lw_specimen *specimen, size_t trials,
                      struct lw_narrowing *narrowing, struct lw_cause *cause);
 

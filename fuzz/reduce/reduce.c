@@ -50,14 +50,10 @@ struct lw_search {
   struct lw_specimen winner;
 };
 
-static const struct lw_dialect *dialect_of(const struct lw_device *device) {
-  return lw_dialect_of(device);
-}
-
 /* The conditions of a case that runs at `width`, which matters only to some. */
 static unsigned conditions_at(const struct lw_device *device, const struct lw_case *c,
                               unsigned width) {
-  return lw_case_conditions(c, dialect_of(device),
+  return lw_case_conditions(c, lw_dialect_of(device),
                             lw_case_is_mapped(c) || device->width ? width : 0);
 }
 
@@ -69,7 +65,7 @@ void lw_make_specimen(struct lw_specimen *specimen, const struct lw_device *devi
     specimen->symptom.mapping.width = 0;
     lw_linear_mapping(&specimen->mapping, lw_lanes(c), lw_likely_width(device, c, specimen));
   }
-  lw_trace_specimen(specimen, dialect_of(device));
+  lw_trace_specimen(specimen, lw_dialect_of(device));
 }
 
 unsigned lw_specimen_conditions(const struct lw_device *device,

@@ -5,9 +5,8 @@
 #include "sim/memory.h"
 #include "sim/vector/unit.h"
 
-enum {
-  MOST_ENTRIES = 1 << 14
-}; /* in a journal, since events take less room where trials are few */
+/* In a journal, since events take less room where trials are few. */
+enum { MOST_ENTRIES = 1 << 14 };
 
 /* What a step's accesses to one row have in common. */
 struct sweep {
