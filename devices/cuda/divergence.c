@@ -41,13 +41,16 @@ static const struct lw_step *definition_of(const struct lw_case *c, lw_ref varia
   return found;
 }
 
-/* S, if within `depth` steps an index is seen to be `local_id * S` plus a uniform; else 0. */
+/* S, if within `depth` steps an index is seen to be `local_id * S` plus a uniform; else 0. In a
+ * loop the uniform must be a literal, or lanes could meet in different turns. */
 static uint64_t stride_of(const struct lw_case *c, struct lw_operand index, unsigned depth) {
   const struct lw_step *step = depth ? definition_of(c, index.variable) : NULL;
   if (!step || step->op == LW_OP_LOCAL_ID)
     return step != NULL;
   struct lw_operand other = step->operand[1];
-  if (step->op == LW_OP_ADD && c->variables[other.variable].spread == LW_SAME_IN_GROUP)
+  bool steady = other.literal ||
+                (step->turns <= 1 && c->variables[other.variable].spread == LW_SAME_IN_GROUP);
+  if (step->op == LW_OP_ADD && steady)
     return stride_of(c, step->operand[0], depth - 1);
   if (step->op != LW_OP_MUL || !other.literal)
     return 0;

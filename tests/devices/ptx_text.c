@@ -33,6 +33,8 @@ static const struct {
     {NEWEST, 32, "at = mul local_id, 2\nscatter cells[at], x if some", "@$some st.shared",
      "relaxed"},
     {NEWEST, 32, "at = local_id\nat = mul at, 0\nscatter cells[at], x", "st.relaxed", "st.shared"},
+    {NEWEST, 32, "for i < 2 {\nat = add local_id, i\nscatter cells[at], x\n}", "st.relaxed",
+     "st.shared"},
     {NEWEST, 32, "v = splat.u32x2 x\nscatter cells[local_id], v", "st.relaxed", "st.shared"},
 
     /* Arithmetic is that of the case, not PTX's own. */
