@@ -212,6 +212,5 @@ struct lw_snapshot lw_snapshot_cells(const struct lw_moment *moment, lw_ref arra
 /* One in which every lane or cell is absent. */
 struct lw_snapshot lw_snapshot_new(const struct lw_machine *machine, size_t step, unsigned turn,
                                    lw_ref variable);
-void lw_snapshot_free(struct lw_snapshot *snapshot);
 
 #endif

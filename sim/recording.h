@@ -32,7 +32,6 @@ bool lw_records_anything(const struct lw_case *c);
 /* A snapshot that lasts until lw_snapshot_free(). Every lane of a blank one is absent. */
 struct lw_snapshot lw_snapshot_copy(const struct lw_snapshot *snapshot);
 struct lw_snapshot lw_snapshot_blank(struct lw_snapshot like);
-void lw_snapshot_free(struct lw_snapshot *snapshot);
 
 static inline bool lw_is_known(enum lw_state state) {
   return state != LW_ABSENT && state != LW_UNSPECIFIED;

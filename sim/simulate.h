@@ -27,6 +27,8 @@ struct lw_snapshot {
   uint64_t *bits; /* [row][count] */
 };
 
+void lw_snapshot_free(struct lw_snapshot *snapshot);
+
 enum lw_hazard {
   LW_HAZARD_NONE,
   LW_HAZARD_RACE,
