@@ -75,6 +75,16 @@ static double share_in(enum lw_suit suit, struct lw_card card, double apart) {
   return of_group == (suit == LW_SUIT_GROUP) ? share : 0;
 }
 
+static void add_variant(struct lw_deck *deck, const struct lw_repertoire *repertoire,
+                        const struct lw_variant *variant, enum lw_suit suit, double scale) {
+  double weight = scale * commonness(variant) * lw_leaning(repertoire, &variant->form);
+  double apart = share_apart(repertoire, variant);
+  for (unsigned parted = 0; parted < 2; parted++) {
+    struct lw_card card = {variant, parted};
+    add_card(deck, card, weight * share_in(suit, card, apart));
+  }
+}
+
 /* An operation's weight grows with the number of its forms, though not as fast, and at wide widths
  * hardly at all. */
 static void add_operation(struct lw_deck *deck, const struct lw_repertoire *repertoire,
@@ -87,14 +97,11 @@ static void add_operation(struct lw_deck *deck, const struct lw_repertoire *repe
   double scale = pow(sum + 2, suit == LW_SUIT_WIDE ? 0.25 : 0.75) / (sum + 1);
   if (lw_has(op, LW_BYTE_OFFSET) || op == LW_OP_GATHER)
     scale /= 4;
-  for (const struct lw_variant *variant = first; variant < end; variant++) {
-    double weight = scale * commonness(variant) * lw_leaning(repertoire, &variant->form);
-    double apart = share_apart(repertoire, variant);
-    for (unsigned parted = 0; parted < 2; parted++) {
-      struct lw_card card = {variant, parted};
-      add_card(deck, card, weight * share_in(suit, card, apart));
-    }
-  }
+  /* The deal is even over any run of cards, so those that call one built-in lie together. */
+  for (enum lw_spelling spelling = 0; spelling < LW_SPELLINGS; spelling++)
+    for (const struct lw_variant *variant = first; variant < end; variant++)
+      if (variant->form.spelling == spelling)
+        add_variant(deck, repertoire, variant, suit, scale);
 }
 
 struct lw_deck lw_deck_new(const struct lw_repertoire *repertoire, enum lw_suit suit) {

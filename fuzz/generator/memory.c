@@ -42,7 +42,8 @@ static bool can_be_read_back(const struct lw_builder *b) {
 static struct lw_phase draw_phase(struct lw_builder *b, struct lw_form form) {
   bool private = form.storage == LW_SHARED && !can_be_read_back(b);
   if (form.op == LW_OP_ATOMIC) {
-    if (lw_commutes(form) && !private && (b->now.frame.quiet || lw_chance(b->random, 40)))
+    unsigned blind = b->mix->broad ? 12 : 40; /* an observed one shows more of its built-in */
+    if (lw_commutes(form) && !private && (b->now.frame.quiet || lw_chance(b->random, blind)))
       return (struct lw_phase){LW_BLIND, form.fn};
     return (struct lw_phase){.use = LW_WATCHED};
   }

@@ -5,22 +5,29 @@
 
 #include <math.h>
 
-/* A hand of some suit; a free kernel; an enduring one. */
-enum { S = LW_SUIT_SUBGROUP, G = LW_SUIT_GROUP, W = LW_SUIT_WIDE, P = LW_SUIT_PLAIN, F, E };
+/* Hands: of subgroups, of groups, wide, plain, and plain and wide. Free and enduring kernels. */
+enum kind { S, G, W, P, Q, F, E };
+
+static const struct {
+  enum lw_suit suit;
+  unsigned cards;
+} hands[F] = {[S] = {LW_SUIT_SUBGROUP, LW_HAND},
+              [G] = {LW_SUIT_GROUP, 5},
+              [W] = {LW_SUIT_WIDE, 5},
+              [P] = {LW_SUIT_PLAIN, 6},
+              [Q] = {LW_SUIT_PLAIN, 7}};
 
 /* A round has a batch in each row. Those with plain hands are unoptimised, and take half as long.
  */
 static const uint8_t kinds[][LW_BATCH] = {
     {F, S, F, F, F, S, F, G, F, S, F, E, F, F, W, F},
     {F, S, F, F, F, S, F, G, F, S, F, E, F, F, W, F},
-    {P, P, P, P, P, P, P, F, P, P, P, P, P, P, P, F},
+    {P, Q, Q, P, Q, Q, P, F, P, Q, Q, P, Q, Q, Q, F},
     {F, S, F, F, F, S, F, G, F, S, F, E, F, F, W, F},
-    {P, P, P, P, P, P, P, F, P, P, P, P, P, P, P, F},
+    {P, Q, Q, P, Q, Q, P, F, P, Q, Q, P, Q, Q, Q, F},
 };
 
 enum { ROUND = LW_COUNT(kinds) * LW_BATCH };
-
-static const unsigned hand_sizes[LW_SUITS] = {[S] = LW_HAND, [G] = 5, [W] = 5, [P] = 6};
 
 struct lw_schedule lw_schedule_new(const struct lw_repertoire *repertoire, uint64_t key) {
   struct lw_schedule schedule = {&repertoire->device, .key = key};
@@ -34,22 +41,26 @@ void lw_schedule_free(struct lw_schedule *schedule) {
     lw_deck_free(&schedule->decks[suit]);
 }
 
-/* Wide widths take turns, and each has a deal of its own. A kernel for which the device has no hand
- * stays free. */
-static void deal(const struct lw_schedule *schedule, enum lw_suit suit, uint64_t turn,
+/* A kernel for which the device has no hand stays free. */
+static void deal(const struct lw_schedule *schedule, enum kind kind, uint64_t turn,
                  struct lw_role *role) {
+  const struct lw_deck *deck = &schedule->decks[hands[kind].suit];
   unsigned widths = lw_wide_widths(schedule->device), count = __builtin_popcount(widths);
-  if (!schedule->decks[suit].count || (suit == LW_SUIT_WIDE && !count))
+  uint64_t key = lw_stream(schedule->key, kind).key;
+  if (!deck->count || (kind == W && !count))
     return;
-  if (suit == LW_SUIT_WIDE) {
+  role->breadth = LW_MIX_BROAD;
+  role->cards = hands[kind].cards;
+  if (kind == Q) /* each width a quarter as often as the one below it */
+    role->width = lw_nth_bit(widths, __builtin_ctzll(~turn) / 2);
+  if (kind == W) { /* widths take turns, and each has a deal of its own */
     role->width = lw_nth_bit(widths, turn % count);
+    role->cards = ceil(role->cards / lw_width_cost(schedule->device, role->width));
+    key = lw_stream(key, role->width).key;
     turn /= count;
   }
-  uint64_t key = lw_stream(schedule->key, role->width + suit).key;
-  role->breadth = LW_MIX_BROAD;
-  role->cards = ceil(hand_sizes[suit] / lw_width_cost(schedule->device, role->width));
   for (unsigned i = 0; i < role->cards; i++)
-    role->hand[i] = lw_deal(&schedule->decks[suit], key, turn * role->cards + i);
+    role->hand[i] = lw_deal(deck, key, turn * role->cards + i);
 }
 
 struct lw_role lw_role_of(const struct lw_schedule *schedule, uint64_t number) {
@@ -59,7 +70,7 @@ struct lw_role lw_role_of(const struct lw_schedule *schedule, uint64_t number) {
   uint64_t turn = 0; /* the earlier kernels of its kind */
   for (unsigned i = 0; i < ROUND; i++)
     turn += kinds[i / LW_BATCH][i % LW_BATCH] == kind ? number / ROUND + (i < place) : 0;
-  if (kind < LW_SUITS)
+  if (kind < F)
     deal(schedule, kind, turn, &role);
   return role;
 }

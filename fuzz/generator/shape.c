@@ -79,16 +79,15 @@ unsigned lw_wide_widths(const struct lw_device *device) {
   return (device->any_width ? COMMON_WIDTHS : device->required_widths & ALL_WIDTHS) & -2 * NARROW;
 }
 
-/* Where wide subgroups are dear, they are left to the kernels set apart for them, and to
- * unoptimised ones, which pay little for the narrowest of them. */
-static unsigned draw_width(const struct lw_device *device, const struct lw_case *c,
-                           const struct lw_mix *mix, unsigned widths, struct lw_random *random) {
+/* Where wide subgroups are dear, they are mostly left to the kernels set apart for them. */
+static unsigned draw_width(const struct lw_device *device, const struct lw_mix *mix,
+                           unsigned widths, struct lw_random *random) {
   enum { POWERS = 8 };
   uint64_t weights[POWERS];
   for (unsigned i = 0; i < POWERS; i++) {
     double cost = lw_width_cost(device, LW_BIT(i));
     if (cost > 1)
-      cost = c->optimise == 0 ? cost * cost / 5 : cost * (mix->broad ? 100 : 8);
+      cost *= mix->broad ? 100 : 8;
     weights[i] = widths & LW_BIT(i) ? 1000 / cost : 0;
   }
   return widths & LW_BIT(lw_weighted(random, weights, POWERS));
@@ -101,10 +100,8 @@ unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const
   if (device->any_width)
     widths = lw_chance(random, 70) ? COMMON_WIDTHS : ALL_WIDTHS;
   if (!c->width && mix->with[LW_WITH_REQUIRED_WIDTHS] &&
-      lw_chance(random, mix->enduring ? 100
-                        : mix->broad  ? 82
-                                      : 70))
-    c->width = draw_width(device, c, mix, widths, random);
+      lw_chance(random, mix->enduring ? 100 : 70))
+    c->width = draw_width(device, mix, widths, random);
   unsigned width = lw_known_width(device, c);
   if (!width)
     width = 8U << lw_below(random, 3);

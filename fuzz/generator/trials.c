@@ -22,7 +22,7 @@ enum {
 static const struct allowance {
   double rate, power;        /* results in a nanosecond, at which a kernel gets the `usual` */
   double usual, least, most; /* nanoseconds */
-} on_gpu = {1, 3, 19e6, 1e6, 60e6}, on_cpu = {0.15, 5, 70e6, 1.5e6, 250e6};
+} on_gpu = {1, 3, 19e6, 1e6, 60e6}, on_cpu = {0.15, 5, 90e6, 1.5e6, 350e6};
 
 static double drawing_effort(const struct lw_recipes *recipes, const struct lw_layout *layout) {
   size_t runs = 0;
