@@ -196,6 +196,9 @@ void lw_add_move(struct lw_builder *b, struct lw_form form) {
   lw_require(b, reads_safely(b, form));
   struct lw_step step = lw_step_of(form);
   struct lw_recipe recipe = lw_any_recipe(b, form.type.scalar);
+  /* A hand stores each result, so nothing needs a moved float to be tame. */
+  if (b->mix->broad && lw_is(form.type.scalar, LW_FLOATS) && lw_chance(b->random, 85))
+    recipe = (struct lw_recipe){.flavour = LW_SPECIAL};
   step.operand[0] = lw_data(b, form.type, recipe, LW_LIKELY);
   if (is_fill(form.op))
     step.operand[2] = lw_data(b, form.type, recipe, LW_LIKELY);
