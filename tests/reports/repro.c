@@ -71,6 +71,18 @@ START_TEST(other_subgroups_are_no_failure) {
 }
 END_TEST
 
+START_TEST(a_lane_report_is_held_to_what_the_judge_asks) {
+  use_driver(INTEL_CPU); /* which cuts each row into subgroups of 8 and 5 */
+  long id = store_failure("group 13 x 2\nwidth 8\nn = lane_id\nobserve n\n");
+  assert_status(shell("lanewise repro %ld --out out", id), 0);
+  assert_run("short but not the last", false);
+  assert_status(shell("sed -i 's/width = 8, .must_be_even = 1/width = 32/' out/data.c"), 0);
+  assert_run("not the kernel's width", false);
+  assert_status(shell("sed -i 's/get_max_sub_group_size()/26/' out/kernel.cl"), 0);
+  assert_run("PASS", true);
+}
+END_TEST
+
 START_TEST(a_missing_feature_is_not_the_fault) {
   use_faulty_driver(INTEL_CPU, "refuse=reduce_mul");
   long id = store_failure("group 4\nin x : u32 = 1..4\ny = reduce.mul x\nobserve y\n");
@@ -180,6 +192,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_flaky_fault_gets_more_runs);
   tcase_add_test(tests, a_reproducer_passes_at_another_width);
   tcase_add_test(tests, other_subgroups_are_no_failure);
+  tcase_add_test(tests, a_lane_report_is_held_to_what_the_judge_asks);
   tcase_add_test(tests, a_missing_feature_is_not_the_fault);
   tcase_add_test(tests, atomics_may_take_any_order);
   tcase_add_test(tests, other_choices_are_no_pass_if_the_result_follows_them);
