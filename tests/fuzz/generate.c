@@ -172,8 +172,9 @@ static void check_reach(const struct lw_repertoire *repertoire, const struct cen
 
 START_TEST(kernels_reach_all_that_the_device_has) {
   struct lw_device device = mock_device(_i);
-  /* Only one in ten of a GPU's batches draws from the whole range. */
-  struct census census = take_census(_i, device.gpu ? 8000 : 3000, NULL, NULL);
+  /* Only one in ten of a GPU's batches draws from the whole range, and a CPU's deck has few forms
+   * that are made of others. */
+  struct census census = take_census(_i, 8000, NULL, NULL);
   struct lw_repertoire repertoire;
   lw_repertoire_init(&repertoire, &device, NULL, NULL);
   for (enum lw_op op = 0; op < LW_OPS; op++) {
