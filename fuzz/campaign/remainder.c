@@ -2,6 +2,7 @@
 #include "fuzz/campaign/remainder.h"
 
 #include "fuzz/campaign/coverage.h"
+#include "sim/case/analyse.h"
 
 #include <stdlib.h>
 
@@ -12,25 +13,6 @@ static bool is_like(const struct lw_step *step, const struct lw_step *wrong) {
           (step->fn && lw_ops[step->op].family == lw_ops[wrong->op].family));
 }
 
-static bool names_any(const struct lw_step *step, const bool *variables) {
-  bool names = variables[step->result] || variables[step->guard.variable];
-  for (unsigned i = 0; i < LW_MAX_OPERANDS; i++)
-    names |= variables[step->operand[i].variable];
-  return names;
-}
-
-/* Flags the variables that depend on a step like the wrong one. */
-static void trace(const struct lw_case *c, const struct lw_step *wrong, bool *tainted) {
-  for (bool grew = true; grew;) {
-    grew = false;
-    for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++) {
-      if (step->result && !tainted[step->result] &&
-          (is_like(step, wrong) || names_any(step, tainted)))
-        grew = tainted[step->result] = true;
-    }
-  }
-}
-
 struct lw_case *lw_remainder(const struct lw_attempt *attempt) {
   size_t blamed = attempt->verdict.difference.blamed;
   if (attempt->verdict.ruling != LW_ILLEGAL || blamed == attempt->c->step_count ||
@@ -39,11 +21,13 @@ struct lw_case *lw_remainder(const struct lw_attempt *attempt) {
   const struct lw_step *wrong = &attempt->c->steps[blamed];
   struct lw_case *c = lw_case_copy(attempt->c);
   bool *tainted = lw_alloc(c->variable_count, sizeof *tainted);
-  trace(c, wrong, tainted);
+  for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++)
+    tainted[step->result] |= step->result && is_like(step, wrong);
+  lw_flag_derived(c, tainted);
   bool separable = true, tests = false;
   for (size_t i = c->step_count; i-- > 0;) {
     const struct lw_step *step = &c->steps[i];
-    bool goes = is_like(step, wrong) || names_any(step, tainted);
+    bool goes = is_like(step, wrong) || tainted[step->result] || lw_step_reads_any(step, tainted);
     separable &= !goes || lw_ops[step->op].family != LW_FAMILY_CONTROL;
     tests |= !goes && lw_is_testable(step->op);
     lw_remove_steps(c, i, goes);

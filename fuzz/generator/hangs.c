@@ -119,13 +119,6 @@ static bool waits_after_retry(const struct lw_case *c) {
   return false;
 }
 
-static bool reads_any(const struct lw_step *step, const bool *variables) {
-  bool reads = variables[step->guard.variable];
-  for (unsigned i = 0; i < LW_MAX_OPERANDS; i++)
-    reads |= variables[step->operand[i].variable];
-  return reads;
-}
-
 /* Whether a vote's result, or arithmetic on it, is read in a block that some of its lanes may not
  * enter or, if `after_jumps`, after some may have left. */
 static bool is_read_by_fewer(const struct lw_case *c, size_t vote, bool after_jumps) {
@@ -137,7 +130,7 @@ static bool is_read_by_fewer(const struct lw_case *c, size_t vote, bool after_ju
   size_t apart = 0; /* some lanes may be absent before this step */
   for (size_t i = vote + 1; !read && i < c->step_count; i++) {
     const struct lw_step *step = &c->steps[i];
-    if (reads_any(step, derived)) {
+    if (lw_step_reads_any(step, derived)) {
       read = i < apart;
       derived[step->result] |= step->result && !lw_is_tested(step->op);
     }

@@ -3,6 +3,7 @@
 
 #include "fuzz/reduce/edit.h"
 #include "reports/repro/case_program.h"
+#include "sim/case/analyse.h"
 #include "sim/case/instrument.h"
 
 #include <stdlib.h>

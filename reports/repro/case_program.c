@@ -48,13 +48,6 @@ bool lw_start_program(const struct lw_mismatch *mismatch, struct lw_repro_progra
   return true;
 }
 
-bool lw_step_reads(const struct lw_step *step, lw_ref ref) {
-  bool read = step->guard.variable == ref;
-  for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
-    read |= step->operand[k].variable == ref;
-  return ref && read;
-}
-
 bool lw_blames_mapping(const struct lw_mismatch *mismatch) {
   return lw_is_judged(mismatch->kind) && !mismatch->step;
 }

@@ -57,7 +57,4 @@ bool lw_add_exact_checks(const struct lw_repro_case *subject, struct lw_repro_pr
 /* Lets the results of a plain kernel start as zero, wherever that hides no missing store. */
 void lw_drop_poison(const struct lw_repro_case *subject, struct lw_repro_program *program);
 
-/* Whether a variable is an operand of the step, or its guard. */
-bool lw_step_reads(const struct lw_step *step, lw_ref ref);
-
 #endif

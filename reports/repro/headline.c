@@ -5,6 +5,7 @@
 #include "reports/repro/case_program.h"
 #include "reports/store/evidence.h"
 #include "reports/symptom.h"
+#include "sim/case/analyse.h"
 #include "sim/case/instrument.h"
 #include "sim/case/real.h"
 #include "sim/case/text.h"

@@ -1,6 +1,7 @@
 /* What every conforming device must give in a mismatch's failing observation. */
 #include "reports/repro/model.h"
 
+#include "sim/case/analyse.h"
 #include "sim/case/instrument.h"
 
 #include <stdlib.h>
@@ -121,8 +122,8 @@ static void note_updates(struct model_builder *builder, const struct lw_snapshot
 
 static bool reads_choice(const struct model_builder *builder, const struct lw_step *step) {
   bool touched = false;
-  for (unsigned k = 0; k <= LW_MAX_OPERANDS; k++) {
-    lw_ref ref = k < LW_MAX_OPERANDS ? step->operand[k].variable : step->guard.variable;
+  for (unsigned k = 0; k < LW_READS_IN_STEP; k++) {
+    lw_ref ref = lw_read_by(step, k);
     touched |= builder->facts[ref].chosen || builder->facts[ref].derived;
   }
   return touched;
@@ -187,9 +188,8 @@ static void find_relevant(struct model_builder *builder) {
           !(family == LW_FAMILY_MEMORY && builder->facts[step->operand[0].variable].relevant))
         continue;
       grew |= make_relevant(builder, step->result);
-      grew |= make_relevant(builder, step->guard.variable);
-      for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
-        grew |= make_relevant(builder, step->operand[k].variable);
+      for (unsigned k = 0; k < LW_READS_IN_STEP; k++)
+        grew |= make_relevant(builder, lw_read_by(step, k));
     }
   }
 }

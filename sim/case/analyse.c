@@ -3,10 +3,33 @@
 
 #include <stdlib.h>
 
+bool lw_step_reads(const struct lw_step *step, lw_ref ref) {
+  bool reads = false;
+  for (unsigned k = 0; k < LW_READS_IN_STEP; k++)
+    reads |= lw_read_by(step, k) == ref;
+  return ref && reads;
+}
+
+bool lw_step_reads_any(const struct lw_step *step, const bool *flagged) {
+  bool reads = false;
+  for (unsigned k = 0; k < LW_READS_IN_STEP; k++)
+    reads |= flagged[lw_read_by(step, k)];
+  return reads;
+}
+
+void lw_flag_derived(const struct lw_case *c, bool *flagged) {
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++)
+      if (step->result && !flagged[step->result] && lw_step_reads_any(step, flagged))
+        grew = flagged[step->result] = true;
+  }
+}
+
 static enum lw_spread operands_spread(const struct lw_case *c, const struct lw_step *step) {
-  enum lw_spread spread = c->variables[step->guard.variable].spread;
-  for (unsigned i = 0; i < LW_MAX_OPERANDS; i++)
-    spread = LW_MAX(spread, c->variables[step->operand[i].variable].spread);
+  enum lw_spread spread = LW_SAME_IN_GROUP;
+  for (unsigned k = 0; k < LW_READS_IN_STEP; k++)
+    spread = LW_MAX(spread, c->variables[lw_read_by(step, k)].spread);
   return spread;
 }
 
@@ -109,8 +132,8 @@ static bool liveness_once(struct lw_case *c, struct liveness *liveness) {
       size_t reach = liveness->reach[i];
       liveness->last_live = LW_MAX(liveness->last_live, reach);
       bool stores_only = lw_has(step->op, LW_WRITES) && !lw_has(step->op, LW_READS);
-      for (unsigned k = stores_only; k <= LW_MAX_OPERANDS; k++) {
-        lw_ref used = k < LW_MAX_OPERANDS ? step->operand[k].variable : step->guard.variable;
+      for (unsigned k = stores_only; k < LW_READS_IN_STEP; k++) {
+        lw_ref used = lw_read_by(step, k);
         liveness->last_use[used] = LW_MAX(liveness->last_use[used], reach);
       }
     }

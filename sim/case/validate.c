@@ -209,11 +209,11 @@ static bool check_steps(struct walk *walk) {
   uint64_t work = 0;
   for (size_t i = 0; i < c->step_count; i++) {
     struct lw_step *step = &c->steps[i];
-    for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
-      if (!check_visible(walk, step, step->operand[k].variable))
+    for (unsigned k = 0; k < LW_READS_IN_STEP; k++)
+      if (!check_visible(walk, step, lw_read_by(step, k)))
         return false;
-    if (!check_visible(walk, step, step->guard.variable) || !lw_check_step(c, step, walk->error) ||
-        !check_place(walk, i) || !check_assignment(walk, step))
+    if (!lw_check_step(c, step, walk->error) || !check_place(walk, i) ||
+        !check_assignment(walk, step))
       return false;
     work += (uint64_t)walk->blocks[walk->depth].turns * c->groups * c->launches;
     if (work > LW_MAX_WORK)

@@ -2,6 +2,7 @@
  * analysis doubts values which a case knows to be the same in all lanes, such as a shared cell's.
  */
 #include "devices/languages/wgsl/printer.h"
+#include "sim/case/analyse.h"
 
 #include <stdlib.h>
 
@@ -12,9 +13,7 @@ static bool is_doubted(const struct lw_case *c, lw_ref ref) {
     doubted[i] = c->variables[i].spread != LW_SAME_IN_GROUP || lw_is_array(&c->variables[i]);
   for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++)
     doubted[step->result] |= step->result && (step->scope || !step->declares);
-  for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++)
-    for (unsigned k = 0; step->result && k < LW_MAX_OPERANDS; k++)
-      doubted[step->result] |= doubted[step->operand[k].variable];
+  lw_flag_derived(c, doubted);
   bool answer = doubted[ref];
   free(doubted);
   return answer;
