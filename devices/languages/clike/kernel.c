@@ -287,6 +287,8 @@ struct lw_module_usage lw_clike_emit(const struct lw_syntax *syntax, const struc
     module.syntax = syntax;
   }
   fclose(stream);
+  for (size_t i = 0; i < LW_COUNT(syntax->preludes) && syntax->preludes[i]; i++)
+    fputs(syntax->preludes[i], to);
   if (syntax->preamble)
     syntax->preamble(device, &module.usage, to);
   lw_print_functions(&module, to);

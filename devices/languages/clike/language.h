@@ -149,7 +149,8 @@ struct lw_syntax {
    * `splat` of a list of rows and `extract` of one, for vectors and masks. */
   const struct lw_pattern *patterns;
   size_t pattern_count;
-  const char *support; /* functions with placeholders, separated by empty lines */
+  const char *support;     /* functions with placeholders, separated by empty lines */
+  const char *preludes[3]; /* texts that start every module */
 
   /* These functions may be NULL. */
   /* The features that a form may use. Without this function, those are all the device's. */

@@ -38,21 +38,14 @@ static const char prelude[] = {
 #include "devices/languages/esimd/prelude.hpp.inc"
 };
 
-static void preamble(const struct lw_device *device, const struct lw_module_usage *usage,
-                     FILE *to) {
-  (void)device, (void)usage;
-  fprintf(to, "%s%s%s", lw_cpp_prelude, lw_sycl_launch_code, prelude);
-}
-
 static const struct lw_syntax syntax = {
     LW_CPP_FIELDS,
-    LW_SYCL_FRAME("SYCL_ESIMD_KERNEL ", "{1, 1, 1}"),
+    LW_SYCL_FRAME(prelude, "SYCL_ESIMD_KERNEL ", "{1, 1, 1}"),
     .vector = "std::array<$0,$1>",
     .shared_array = "lw_slm<$0> $1{$2, lw_handler}",
     .each_lane = "for (uint id = 0; id < $0; id++) ",
     .patterns = patterns,
     .pattern_count = LW_COUNT(patterns),
-    .preamble = preamble,
 };
 
 /* The elements of a vector cannot branch apart; masks take the place of that. */

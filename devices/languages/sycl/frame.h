@@ -13,8 +13,9 @@ static const char lw_sycl_launch_code[] = {
 static const struct lw_parameter lw_sycl_parameters[] = {{"sycl::nd_item<3>", "item"}, {0}};
 
 /* Fields of a struct lw_syntax: a kernel is a function that submits it, and an entry. */
-#define LW_SYCL_FRAME(attribute, range)                                                            \
-  .work_group = "item.get_group(2)", .parameters = lw_sycl_parameters,                             \
+#define LW_SYCL_FRAME(prelude, attribute, range)                                                   \
+  .preludes = {lw_cpp_prelude, lw_sycl_launch_code, (prelude)}, .work_group = "item.get_group(2)", \
+  .parameters = lw_sycl_parameters,                                                                \
   .entry = "static void lw_submit$0(sycl::handler &lw_handler, const lw_launch lw_now) {\n",       \
   .opening = "  lw_handler.parallel_for(lw_now.range, [=](sycl::nd_item<3> item) " attribute "{\n" \
              "  const uchar *in = lw_now.in;\n"                                                    \

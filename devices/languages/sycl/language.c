@@ -111,15 +111,9 @@ static const char prelude[] = {
 #include "devices/languages/sycl/prelude.hpp.inc"
 };
 
-static void preamble(const struct lw_device *device, const struct lw_module_usage *usage,
-                     FILE *to) {
-  (void)device, (void)usage;
-  fprintf(to, "%s%s%s", lw_cpp_prelude, lw_sycl_launch_code, prelude);
-}
-
 static const struct lw_syntax syntax = {
     LW_CPP_FIELDS,
-    LW_SYCL_FRAME("$1", "{$4, $3, $2}"),
+    LW_SYCL_FRAME(prelude, "$1", "{$4, $3, $2}"),
     .fn_names = {[LW_FN_ADD] = "plus",
                  [LW_FN_MUL] = "multiplies",
                  [LW_FN_MIN] = "minimum",
@@ -139,7 +133,6 @@ static const struct lw_syntax syntax = {
     .patterns = patterns,
     .pattern_count = LW_COUNT(patterns),
     .support = support,
-    .preamble = preamble,
 };
 
 /* A bfloat16 is a class: the moves take it, but neither the folds nor `vec` do. */
