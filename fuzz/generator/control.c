@@ -63,8 +63,9 @@ static void fill(struct lw_builder *b, unsigned quota) {
   lw_add_statements(b, quota);
   bool empty = b->c->step_count == steps;
   /* A mark after an inner block makes that block's join one of its own. */
-  bool joins = b->mix->branchy && b->c->steps[b->c->step_count - 1].op == LW_OP_END;
-  if (empty ? lw_require(b, !b->mix->coverage) : joins && lw_chance(b->random, 70))
+  bool joins = !empty && b->c->steps[b->c->step_count - 1].op == LW_OP_END;
+  if (empty ? lw_require(b, !b->mix->coverage)
+            : joins && lw_at_odds(b->random, b->mix->nesting.marked_join))
     add_mark(b, 0);
   lw_at_times_synchronise(b);
 }
@@ -99,22 +100,21 @@ static void add_dead_arm(struct lw_builder *b, enum lw_spread spread) {
   lw_leave_block(b, &before);
 }
 
-/* The percentage of branches that no lane takes. A branchy kernel has so many branches that it
- * needs few, but in loops. */
-static unsigned dead_share(const struct lw_builder *b) {
-  bool nested = b->mix->branchy ? b->now.block.inner.open : b->now.block.depth;
-  return masks_arms(b) && nested ? 35 : 12;
+static unsigned level(const struct lw_builder *b) {
+  return LW_MIN(b->now.block.depth, LW_NESTING_LEVELS - 1);
 }
 
-static unsigned else_share(const struct lw_builder *b) {
-  return !b->mix->branchy ? 35 : b->now.block.depth ? 15 : 70;
+/* The percentage of branches that no lane takes. */
+static unsigned dead_share(const struct lw_builder *b) {
+  return !masks_arms(b) ? 12 : b->now.block.inner.open ? 35 : b->mix->nesting.dead[level(b)];
 }
 
 static void add_if(struct lw_builder *b, unsigned quota) {
   enum lw_spread spread = lw_draw_spread(b);
   bool dead = b->mix->with[LW_WITH_DEAD_CODE] && lw_chance(b->random, dead_share(b));
   struct lw_operand condition = dead ? lw_never(b, spread) : lw_draw_condition(b, spread);
-  unsigned rest = lw_chance(b->random, dead ? 60 : else_share(b)) ? (quota + 1) / 2 : 0;
+  unsigned otherwise = dead ? 60 : b->mix->nesting.otherwise[level(b)];
+  unsigned rest = lw_chance(b->random, otherwise) ? (quota + 1) / 2 : 0;
   spread = lw_facts(b, condition)->spread;
   put(b, LW_OP_IF, condition);
   if (dead)
@@ -364,12 +364,12 @@ lw_adder *const lw_statements[LW_STATEMENTS] = {
 static void add_statement(struct lw_builder *b, unsigned quota) {
   uint64_t weights[LW_STATEMENTS];
   memcpy(weights, b->mix->statements, sizeof weights);
-  if (!b->mix->branchy)
-    weights[LW_DO_OPERATION] += 10 * b->quota; /* small kernels get more control flow */
-  else if (quota == 1)
-    weights[LW_DO_MARK] *= b->now.block.depth == 1 ? 2 : 12;
-  else if (b->now.block.depth)
-    weights[LW_DO_IF] *= 4;
+  const struct lw_nesting *nesting = &b->mix->nesting;
+  weights[LW_DO_OPERATION] += nesting->operations * b->quota;
+  if (quota == 1)
+    weights[LW_DO_MARK] *= nesting->last_mark[level(b)];
+  else
+    weights[LW_DO_IF] *= nesting->early_if[level(b)];
   enum lw_statement_kind statement = lw_weighted(b->random, weights, LW_STATEMENTS);
   if (statement >= LW_DO_IF && statement <= LW_DO_CALL)
     add_construct(b, lw_statements[statement], quota);

@@ -86,6 +86,24 @@ static const struct lw_odds coverage_odds = {
     .several_groups = 10,
 };
 
+/* Small kernels get more control flow. */
+static const struct lw_nesting usual_nesting = {
+    .otherwise = {35, 35, 35},
+    .dead = {12, 35, 35},
+    .last_mark = {1, 1, 1},
+    .early_if = {1, 1, 1},
+    .operations = 10,
+};
+
+/* A branchy kernel has so many branches that few need be dead. */
+static const struct lw_nesting branchy_nesting = {
+    .otherwise = {70, 15, 15},
+    .dead = {12, 12, 12},
+    .marked_join = 70,
+    .last_mark = {12, 2, 12},
+    .early_if = {1, 4, 4},
+};
+
 /* On a CPU, subgroups double a kernel's compile time, and the coverage kernels test them anyway. */
 enum { CPU_SUBGROUP_SHARE = 30, BRANCHY_SHARE = 55, CPU_LONG_LOOP_SHARE = 5 };
 
@@ -194,6 +212,7 @@ static void make_branchy(struct lw_mix *mix, struct lw_random *random) {
   mix->statements[LW_DO_MARK] = weights[LW_DO_MARK];
   mix->with[LW_WITH_DEAD_CODE] = mix->with[LW_WITH_DIVERGENCE] = true;
   mix->branchy = mix->with[LW_WITH_BARE_KERNELS] = true;
+  mix->nesting = branchy_nesting;
   mix->odds.varying = lw_between(random, 60, 120);
   if (lw_chance(random, 30)) { /* only uniform blocks can hold barriers */
     mix->odds.varying = 10;
@@ -243,7 +262,7 @@ static void adapt_for_gpu(struct lw_mix *mix, struct lw_random *random) {
 void lw_draw_mix(struct lw_mix *mix, const struct lw_form_table *table, struct lw_random random,
                  enum lw_breadth breadth) {
   bool whole = breadth != LW_MIX_THINNED;
-  *mix = (struct lw_mix){.odds = usual_odds};
+  *mix = (struct lw_mix){.odds = usual_odds, .nesting = usual_nesting};
   mix->odds.chained = lw_between(&random, 15, 70);
   mix->odds.observed = lw_between(&random, 0, 35);
   for (enum lw_feature feature = 0; feature < LW_FEATURES; feature++)

@@ -81,6 +81,18 @@ struct lw_odds {
   unsigned several_groups;
 };
 
+/* How blocks nest. Each array is by the number of blocks round the choice: 0, 1, or more. */
+enum { LW_NESTING_LEVELS = 3 };
+struct lw_nesting {
+  unsigned otherwise[LW_NESTING_LEVELS]; /* the percentage of branches that have an `else` */
+  unsigned dead[LW_NESTING_LEVELS]; /* on a CPU and outside loops, of those that no lane takes */
+  unsigned marked_join;             /* of arms that end with a block, and get a mark after it */
+  unsigned
+      last_mark[LW_NESTING_LEVELS]; /* a factor on a mark's weight as a block's last statement */
+  unsigned early_if[LW_NESTING_LEVELS]; /* and on that of an `if` before then */
+  unsigned operations; /* their further weight for each tested step that the kernel is to have */
+};
+
 struct lw_mix {
   /* Weights. An operation or a statement that is left out has none. */
   uint64_t ops[LW_OPS];
@@ -101,6 +113,7 @@ struct lw_mix {
   bool branchy;       /* kernels are mostly control flow, and a mark counts as a tested step */
   bool free_operands; /* no predicate or lane mask follows from which lanes are active */
   struct lw_odds odds;
+  struct lw_nesting nesting;
 };
 
 /* A chance that draws nothing if it is 0, so that odds which only a CPU has leave a GPU's kernels
