@@ -4,25 +4,10 @@
 
 #include <stdlib.h>
 
-/* The launch has as many dimensions as its last that is not 1, as on the reference. */
-struct nd_range {
-  cl_uint dimensions;
-  size_t local[3], global[3];
-};
-
-static struct nd_range range_of(const struct lw_call *call) {
-  struct nd_range range = {.dimensions = 1};
-  for (unsigned axis = 0; axis < 3; axis++) {
-    range.local[axis] = call->shape[axis];
-    range.global[axis] = (size_t)call->shape[axis] * call->grid[axis];
-    range.dimensions = range.global[axis] > 1 ? axis + 1 : range.dimensions;
-  }
-  return range;
-}
-
 /* A driver may choose the width for each kernel and each group. 0 if it does not say. */
 static uint32_t width_of(const struct lw_opencl_program *program, cl_kernel kernel,
-                         struct nd_range range) {
+                         const struct lw_call *call) {
+  struct lw_opencl_range range = lw_opencl_range_of(call->shape, call->grid);
   const cl_icd_dispatch *own = *(const cl_icd_dispatch **)kernel; /* cl_khr_icd */
   char *claims = lw_opencl_claims(program->api, program->device);
   size_t width = 0;
@@ -62,24 +47,13 @@ static enum lw_status set_arguments(const struct lw_opencl_program *program, cl_
 static enum lw_status run(const struct lw_opencl_program *program, cl_kernel kernel,
                           const struct lw_call *call, char *block, const cl_mem *buffers,
                           FILE *log) {
-  const cl_icd_dispatch *api = program->api;
-  struct nd_range range = range_of(call);
-  cl_event event;
-  cl_int code = api->clEnqueueNDRangeKernel(program->queue, kernel, range.dimensions, NULL,
-                                            range.global, range.local, 0, NULL, &event);
-  bool too_big = code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE ||
-                 code == CL_INVALID_GLOBAL_WORK_SIZE || code == CL_OUT_OF_RESOURCES;
-  if (code)
-    return lw_opencl_failure("clEnqueueNDRangeKernel", code, too_big ? LW_UNSUPPORTED : LW_CRASHED,
-                             log);
-  code = api->clWaitForEvents(1, &event);
-  api->clReleaseEvent(event);
-  for (size_t i = 0; !code && i < call->argument_count; i++)
+  enum lw_status status =
+      lw_opencl_run(program, kernel, lw_opencl_range_of(call->shape, call->grid), true, log);
+  for (size_t i = 0; !status && i < call->argument_count; i++)
     if (buffers[i] && call->arguments[i].size)
-      code =
-          api->clEnqueueReadBuffer(program->queue, buffers[i], CL_TRUE, 0, call->arguments[i].size,
-                                   block + call->arguments[i].offset, 0, NULL, NULL);
-  return code ? lw_opencl_failure("awaiting the kernel", code, LW_CRASHED, log) : LW_OK;
+      status = lw_opencl_read(program, buffers[i], block + call->arguments[i].offset,
+                              call->arguments[i].size, log);
+  return status;
 }
 
 enum lw_status lw_opencl_call(void *session, const struct lw_image *image,
@@ -95,11 +69,10 @@ enum lw_status lw_opencl_call(void *session, const struct lw_image *image,
         log);
   cl_mem *buffers = lw_alloc(call->argument_count + 1, sizeof(cl_mem));
   enum lw_status status = set_arguments(&program, kernel, call, block, buffers, log);
-  if (!status && !lw_opencl_fits(session, kernel,
-                                 (size_t)call->shape[0] * call->shape[1] * call->shape[2], log))
+  if (!status && !lw_opencl_fits(&program, kernel, call->shape, log))
     status = LW_UNSUPPORTED;
   if (!status && call->dry)
-    memcpy(block, &(uint32_t){width_of(&program, kernel, range_of(call))}, sizeof(uint32_t));
+    memcpy(block, &(uint32_t){width_of(&program, kernel, call)}, sizeof(uint32_t));
   else if (!status)
     status = run(&program, kernel, call, block, buffers, log);
   for (size_t i = 0; i < call->argument_count; i++)

@@ -44,7 +44,23 @@ struct lw_opencl_program {
 struct lw_opencl_program lw_opencl_program_of(void *opened);
 
 /* Whether the device has the lanes and the local memory for a group. If not, `log` says why. */
-bool lw_opencl_fits(void *opened, cl_kernel kernel, size_t lanes, FILE *log);
+bool lw_opencl_fits(const struct lw_opencl_program *program, cl_kernel kernel,
+                    const unsigned shape[3], FILE *log);
+
+/* A launch has as many dimensions as its last that is not 1, as on the reference. */
+struct lw_opencl_range {
+  cl_uint dimensions;
+  size_t local[3], global[3];
+};
+
+struct lw_opencl_range lw_opencl_range_of(const unsigned shape[3], const unsigned grid[3]);
+
+/* Runs a kernel to its end. Only the `first` launch of a kernel can be too large for the device. */
+enum lw_status lw_opencl_run(const struct lw_opencl_program *program, cl_kernel kernel,
+                             struct lw_opencl_range range, bool first, FILE *log);
+
+enum lw_status lw_opencl_read(const struct lw_opencl_program *program, cl_mem buffer, void *to,
+                              size_t bytes, FILE *log);
 
 /* Logs a call's failure. It counts as `status`, unless no kernel can be its cause. */
 enum lw_status lw_opencl_failure(const char *call, cl_int code, enum lw_status status, FILE *log);

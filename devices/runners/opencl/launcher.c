@@ -157,17 +157,18 @@ struct lw_opencl_program lw_opencl_program_of(void *opened) {
                                     session->queue, session->program};
 }
 
-bool lw_opencl_fits(void *opened, cl_kernel kernel, size_t lanes, FILE *log) {
-  const struct session *session = opened;
-  const cl_icd_dispatch *api = &session->api;
+bool lw_opencl_fits(const struct lw_opencl_program *program, cl_kernel kernel,
+                    const unsigned shape[3], FILE *log) {
+  const cl_icd_dispatch *api = program->api;
+  size_t lanes = (size_t)shape[0] * shape[1] * shape[2];
   size_t most_lanes = lanes;
   cl_ulong bytes = 0;
   cl_ulong most_bytes = CL_ULONG_MAX;
-  api->clGetKernelWorkGroupInfo(kernel, session->device, CL_KERNEL_WORK_GROUP_SIZE,
+  api->clGetKernelWorkGroupInfo(kernel, program->device, CL_KERNEL_WORK_GROUP_SIZE,
                                 sizeof most_lanes, &most_lanes, NULL);
-  api->clGetKernelWorkGroupInfo(kernel, session->device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
+  api->clGetKernelWorkGroupInfo(kernel, program->device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof bytes,
                                 &bytes, NULL);
-  api->clGetDeviceInfo(session->device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof most_bytes, &most_bytes,
+  api->clGetDeviceInfo(program->device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof most_bytes, &most_bytes,
                        NULL);
   if (lanes > most_lanes)
     fprintf(log, "the driver runs this kernel in groups of at most %zu lanes\n", most_lanes);
@@ -177,50 +178,67 @@ bool lw_opencl_fits(void *opened, cl_kernel kernel, size_t lanes, FILE *log) {
   return lanes <= most_lanes && bytes <= most_bytes;
 }
 
-static enum lw_status run(struct session *session, cl_kernel kernel, cl_mem in, cl_mem out,
-                          const struct lw_launch *launch, FILE *log) {
-  const cl_icd_dispatch *api = &session->api;
-  size_t local[] = {launch->shape[0], launch->shape[1], launch->shape[2]};
-  size_t global[] = {local[0] * launch->work_groups, local[1], local[2]};
-  cl_uint dimensions = local[2] > 1 ? 3 : local[1] > 1 ? 2 : 1;
-  cl_int code;
-  api->clSetKernelArg(kernel, 0, sizeof(cl_mem), &in);
-  api->clSetKernelArg(kernel, 1, sizeof(cl_mem), &out);
-  for (cl_uint number = 0; number < launch->launches; number++) {
-    cl_event event;
-    api->clSetKernelArg(kernel, 2, sizeof number, &number);
-    code = api->clEnqueueNDRangeKernel(session->queue, kernel, dimensions, NULL, global, local, 0,
-                                       NULL, &event);
-    /* Once a launch has run, an error can only be its fault. */
-    bool too_big = !number && (code == CL_INVALID_WORK_GROUP_SIZE ||
-                               code == CL_INVALID_WORK_ITEM_SIZE || code == CL_OUT_OF_RESOURCES);
-    if (code)
-      return lw_opencl_failure("clEnqueueNDRangeKernel", code,
-                               too_big ? LW_UNSUPPORTED : LW_CRASHED, log);
-    /* A driver need tell of a launch that failed only by its event. */
-    code = api->clWaitForEvents(1, &event);
-    api->clReleaseEvent(event);
-    if (code)
-      return lw_opencl_failure("awaiting the kernel", code, LW_CRASHED, log);
+struct lw_opencl_range lw_opencl_range_of(const unsigned shape[3], const unsigned grid[3]) {
+  struct lw_opencl_range range = {.dimensions = 1};
+  for (unsigned axis = 0; axis < 3; axis++) {
+    range.local[axis] = shape[axis];
+    range.global[axis] = (size_t)shape[axis] * grid[axis];
+    range.dimensions = range.global[axis] > 1 ? axis + 1 : range.dimensions;
   }
-  /* Reading a buffer into its own host memory is allowed once nothing else uses it. */
-  code = api->clEnqueueReadBuffer(session->queue, out, CL_TRUE, 0, launch->out_bytes, launch->out,
-                                  0, NULL, NULL);
+  return range;
+}
+
+enum lw_status lw_opencl_run(const struct lw_opencl_program *program, cl_kernel kernel,
+                             struct lw_opencl_range range, bool first, FILE *log) {
+  const cl_icd_dispatch *api = program->api;
+  cl_event event;
+  cl_int code = api->clEnqueueNDRangeKernel(program->queue, kernel, range.dimensions, NULL,
+                                            range.global, range.local, 0, NULL, &event);
+  bool too_big = code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE ||
+                 code == CL_INVALID_GLOBAL_WORK_SIZE || code == CL_OUT_OF_RESOURCES;
+  if (code)
+    return lw_opencl_failure("clEnqueueNDRangeKernel", code,
+                             first && too_big ? LW_UNSUPPORTED : LW_CRASHED, log);
+  /* A driver need tell of a launch that failed only by its event. */
+  code = api->clWaitForEvents(1, &event);
+  api->clReleaseEvent(event);
+  return code ? lw_opencl_failure("awaiting the kernel", code, LW_CRASHED, log) : LW_OK;
+}
+
+enum lw_status lw_opencl_read(const struct lw_opencl_program *program, cl_mem buffer, void *to,
+                              size_t bytes, FILE *log) {
+  cl_int code = program->api->clEnqueueReadBuffer(program->queue, buffer, CL_TRUE, 0, bytes, to, 0,
+                                                  NULL, NULL);
   return code ? lw_opencl_failure("reading the results", code, LW_CRASHED, log) : LW_OK;
 }
 
-static enum lw_status run_on_buffers(struct session *session, cl_kernel kernel,
-                                     const struct lw_launch *launch, FILE *log) {
-  const cl_icd_dispatch *api = &session->api;
-  cl_mem_flags flags = CL_MEM_READ_WRITE | session->placing;
+static enum lw_status run(const struct lw_opencl_program *program, cl_kernel kernel, cl_mem in,
+                          cl_mem out, const struct lw_launch *launch, FILE *log) {
+  struct lw_opencl_range range =
+      lw_opencl_range_of(launch->shape, (const unsigned[]){launch->work_groups, 1, 1});
+  program->api->clSetKernelArg(kernel, 0, sizeof(cl_mem), &in);
+  program->api->clSetKernelArg(kernel, 1, sizeof(cl_mem), &out);
+  enum lw_status status = LW_OK;
+  for (cl_uint number = 0; !status && number < launch->launches; number++) {
+    program->api->clSetKernelArg(kernel, 2, sizeof number, &number);
+    status = lw_opencl_run(program, kernel, range, number == 0, log);
+  }
+  /* Reading a buffer into its own host memory is allowed once nothing else uses it. */
+  return status ? status : lw_opencl_read(program, out, launch->out, launch->out_bytes, log);
+}
+
+static enum lw_status run_on_buffers(const struct lw_opencl_program *program, cl_kernel kernel,
+                                     cl_mem_flags flags, const struct lw_launch *launch,
+                                     FILE *log) {
+  const cl_icd_dispatch *api = program->api;
   cl_int code;
   cl_mem in =
-      api->clCreateBuffer(session->context, flags, launch->in_bytes, (void *)launch->in, &code);
+      api->clCreateBuffer(program->context, flags, launch->in_bytes, (void *)launch->in, &code);
   if (code)
     return lw_opencl_failure("filling the buffers", code, LW_BROKEN, log);
-  cl_mem out = api->clCreateBuffer(session->context, flags, launch->out_bytes, launch->out, &code);
+  cl_mem out = api->clCreateBuffer(program->context, flags, launch->out_bytes, launch->out, &code);
   enum lw_status status = code ? lw_opencl_failure("filling the buffers", code, LW_BROKEN, log)
-                               : run(session, kernel, in, out, launch, log);
+                               : run(program, kernel, in, out, launch, log);
   api->clReleaseMemObject(in);
   if (out)
     api->clReleaseMemObject(out);
@@ -237,9 +255,9 @@ static enum lw_status launch_kernel(void *opened, const struct lw_launch *launch
     return lw_opencl_failure("clCreateKernel", code,
                              code == CL_OUT_OF_RESOURCES ? LW_UNSUPPORTED : LW_CRASHED, log);
   enum lw_status status = LW_UNSUPPORTED;
-  if (lw_opencl_fits(session, kernel,
-                     (size_t)launch->shape[0] * launch->shape[1] * launch->shape[2], log))
-    status = run_on_buffers(session, kernel, launch, log);
+  const struct lw_opencl_program program = lw_opencl_program_of(session);
+  if (lw_opencl_fits(&program, kernel, launch->shape, log))
+    status = run_on_buffers(&program, kernel, CL_MEM_READ_WRITE | session->placing, launch, log);
   session->api.clReleaseKernel(kernel);
   return status;
 }

@@ -115,22 +115,16 @@ static bool create_layout(struct shader_call *c) {
 
 /* A null buffer is never accessed, so it gets the start of the block. */
 static void write_descriptors(const struct shader_call *c) {
-  const struct lw_vk *vk = &c->session->vk;
   for (size_t i = 0; i < c->call->argument_count; i++) {
     const struct lw_call_argument *argument = &c->call->arguments[i];
     if (argument == c->push)
       continue;
-    VkDescriptorBufferInfo range = {c->session->on_device.buffer,
-                                    argument->size ? argument->offset : 0,
-                                    LW_MAX(argument->size, 1)};
-    VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                  .dstSet = c->sets[argument->set],
+    VkWriteDescriptorSet place = {.dstSet = c->sets[argument->set],
                                   .dstBinding = argument->binding,
                                   .dstArrayElement = element_of(c->call, i),
-                                  .descriptorCount = 1,
-                                  .descriptorType = type_of(argument->uniform),
-                                  .pBufferInfo = &range};
-    vk->vkUpdateDescriptorSets(vk->device, 1, &write, 0, NULL);
+                                  .descriptorType = type_of(argument->uniform)};
+    lw_vk_describe(c->session, place, argument->size ? argument->offset : 0,
+                   LW_MAX(argument->size, 1));
   }
 }
 
@@ -139,27 +133,18 @@ static enum lw_status run(const struct shader_call *c, char *block) {
   const struct lw_vk *vk = &session->vk;
   const struct lw_call *call = c->call;
   VkCommandBuffer commands = vk->commands;
-  VkBufferCopy all = {0, 0, call->block_bytes};
   if (!lw_vk_begin(session, call->block_bytes))
     return LW_BROKEN;
   memcpy(session->mapped, block, call->block_bytes);
   write_descriptors(c);
-  vk->vkCmdCopyBuffer(commands, session->on_host.buffer, session->on_device.buffer, 1, &all);
-  lw_vk_record_barrier(vk);
   vk->vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, *session->pipelines);
   vk->vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, c->layout, 0, c->set_count,
                               c->sets, 0, NULL);
   if (push_bytes(c))
     vk->vkCmdPushConstants(commands, c->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, push_bytes(c),
                            block + c->push->offset);
-  vk->vkCmdDispatch(commands, call->grid[0], call->grid[1], call->grid[2]);
-  lw_vk_record_barrier(vk);
-  vk->vkCmdCopyBuffer(commands, session->on_device.buffer, session->on_host.buffer, 1, &all);
-  lw_vk_record_barrier(vk);
-  enum lw_status status = lw_vk_submit(session);
-  if (!status)
-    memcpy(block, session->mapped, call->block_bytes);
-  return status;
+  lw_vk_dispatch(vk, call->grid);
+  return lw_vk_submit(session, 0, call->block_bytes, block);
 }
 
 /* An image has one layout, so its pipeline serves all its calls. */

@@ -185,7 +185,8 @@ static bool reserve(struct lw_vk_session *session, size_t bytes) {
   return true;
 }
 
-void lw_vk_record_barrier(const struct lw_vk *vk) {
+/* Orders all that came before with all that follows, the host's reads included. */
+static void record_barrier(const struct lw_vk *vk) {
   VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
                              VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
   VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
@@ -194,42 +195,57 @@ void lw_vk_record_barrier(const struct lw_vk *vk) {
 }
 
 bool lw_vk_begin(struct lw_vk_session *session, size_t bytes) {
+  const struct lw_vk *vk = &session->vk;
   VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                     .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-  return reserve(session, bytes) && !LW_VK_CALL(vkBeginCommandBuffer, session->vk.commands, &begin);
+  if (!reserve(session, bytes) || LW_VK_CALL(vkBeginCommandBuffer, vk->commands, &begin))
+    return false;
+  vk->vkCmdCopyBuffer(vk->commands, session->on_host.buffer, session->on_device.buffer, 1,
+                      &(VkBufferCopy){0, 0, bytes});
+  record_barrier(vk);
+  return true;
 }
 
-enum lw_status lw_vk_submit(const struct lw_vk_session *session) {
+void lw_vk_describe(const struct lw_vk_session *session, VkWriteDescriptorSet place, size_t offset,
+                    size_t bytes) {
+  place.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET;
+  place.descriptorCount = 1;
+  place.pBufferInfo = &(VkDescriptorBufferInfo){session->on_device.buffer, offset, bytes};
+  session->vk.vkUpdateDescriptorSets(session->vk.device, 1, &place, 0, NULL);
+}
+
+void lw_vk_dispatch(const struct lw_vk *vk, const unsigned grid[3]) {
+  vk->vkCmdDispatch(vk->commands, grid[0], grid[1], grid[2]);
+  record_barrier(vk);
+}
+
+enum lw_status lw_vk_submit(const struct lw_vk_session *session, size_t offset, size_t bytes,
+                            void *results) {
   const struct lw_vk *vk = &session->vk;
   VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
                          .pCommandBuffers = &vk->commands};
+  vk->vkCmdCopyBuffer(vk->commands, session->on_device.buffer, session->on_host.buffer, 1,
+                      &(VkBufferCopy){offset, offset, bytes});
+  record_barrier(vk);
   enum lw_status status = LW_VK_CALL(vkEndCommandBuffer, vk->commands);
   if (!status)
     status = LW_VK_CALL(vkQueueSubmit, vk->queue, 1, &submit, VK_NULL_HANDLE);
   if (!status)
     status = LW_VK_CALL(vkQueueWaitIdle, vk->queue);
+  if (!status)
+    memcpy(results, (char *)session->mapped + offset, bytes);
   return status;
 }
 
 static void record(const struct lw_vk_session *session, const struct lw_launch *launch,
                    size_t out_offset) {
   const struct lw_vk *vk = &session->vk;
-  VkDescriptorBufferInfo ranges[] = {{session->on_device.buffer, 0, launch->in_bytes},
-                                     {session->on_device.buffer, out_offset, launch->out_bytes}};
-  for (uint32_t binding = 0; binding < 2; binding++) {
-    VkWriteDescriptorSet write = {VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                  .dstSet = vk->set,
-                                  .dstBinding = binding,
-                                  .descriptorCount = 1,
-                                  .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                  .pBufferInfo = &ranges[binding]};
-    vk->vkUpdateDescriptorSets(vk->device, 1, &write, 0, NULL);
-  }
+  VkWriteDescriptorSet place = {.dstSet = vk->set,
+                                .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER};
+  lw_vk_describe(session, place, 0, launch->in_bytes);
+  place.dstBinding = 1;
+  lw_vk_describe(session, place, out_offset, launch->out_bytes);
   VkCommandBuffer commands = vk->commands;
-  VkBufferCopy both = {0, 0, out_offset + launch->out_bytes};
-  VkBufferCopy out = {out_offset, out_offset, launch->out_bytes};
-  vk->vkCmdCopyBuffer(commands, session->on_host.buffer, session->on_device.buffer, 1, &both);
-  lw_vk_record_barrier(vk);
   vk->vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE,
                         session->pipelines[launch->kernel]);
   vk->vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, vk->layout, 0, 1, &vk->set,
@@ -237,11 +253,8 @@ static void record(const struct lw_vk_session *session, const struct lw_launch *
   for (uint32_t number = 0; number < launch->launches; number++) {
     vk->vkCmdPushConstants(commands, vk->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof number,
                            &number);
-    vk->vkCmdDispatch(commands, launch->work_groups, 1, 1);
-    lw_vk_record_barrier(vk);
+    lw_vk_dispatch(vk, (const unsigned[]){launch->work_groups, 1, 1});
   }
-  vk->vkCmdCopyBuffer(commands, session->on_device.buffer, session->on_host.buffer, 1, &out);
-  lw_vk_record_barrier(vk);
 }
 
 static enum lw_status run(void *opened, const struct lw_launch *launch, FILE *log) {
@@ -261,10 +274,7 @@ static enum lw_status run(void *opened, const struct lw_launch *launch, FILE *lo
   memcpy(session->mapped, launch->in, launch->in_bytes);
   memcpy((char *)session->mapped + out_offset, launch->out, launch->out_bytes);
   record(session, launch, out_offset);
-  enum lw_status status = lw_vk_submit(session);
-  if (!status)
-    memcpy(launch->out, (char *)session->mapped + out_offset, launch->out_bytes);
-  return status;
+  return lw_vk_submit(session, out_offset, launch->out_bytes, launch->out);
 }
 
 static void close_session(void *opened) {

@@ -31,13 +31,19 @@ enum lw_status lw_vk_create_pipeline(struct lw_vk_session *session, const struct
                                      const char *entry, const unsigned *shape,
                                      VkPipelineLayout layout, VkPipeline *pipeline);
 
-/* Makes the buffers at least so large, and starts to record commands. */
+/* Makes the buffers at least so large, and starts to record commands: first a copy of that much of
+ * `mapped` to the device. The caller may fill `mapped` until it submits them. */
 bool lw_vk_begin(struct lw_vk_session *session, size_t bytes);
 
-/* Orders all that came before with all that follows, the host's reads included. */
-void lw_vk_record_barrier(const struct lw_vk *vk);
+/* Points a descriptor at part of the device's buffer. `place` needs no `sType`. */
+void lw_vk_describe(const struct lw_vk_session *session, VkWriteDescriptorSet place, size_t offset,
+                    size_t bytes);
 
-/* Runs the commands to their end. */
-enum lw_status lw_vk_submit(const struct lw_vk_session *session);
+/* Records a dispatch, which comes before all that follows. */
+void lw_vk_dispatch(const struct lw_vk *vk, const unsigned grid[3]);
+
+/* Runs the commands to their end, and copies that part of the device's buffer to `results`. */
+enum lw_status lw_vk_submit(const struct lw_vk_session *session, size_t offset, size_t bytes,
+                            void *results);
 
 #endif
