@@ -67,8 +67,11 @@ START_TEST(kernels_give_what_the_reference_does) {
 }
 
 /* This driver cannot load the kernel, and says so only in the launch's event. */
+/* It is a crash only if a trivial kernel runs, so this also shows that a relative path works. */
 START_TEST(a_launch_that_failed_is_not_judged) {
   use_driver(POCL_7);
+  assert_status(shell("ln -s \"$LANEWISE_TEST_DRIVERS/pocl7\" pocl"), 0);
+  setenv("OCL_ICD_VENDORS", "pocl/lib/libpocl.so.2", true);
   const struct ran *ran =
       shell("lanewise run $srcdir/tests/findings/pocl7-O0-launch-fails.lw --device opencl");
   assert_contains(ran->out, "): crash");
@@ -125,6 +128,15 @@ START_TEST(a_kernel_for_which_the_driver_has_no_room_is_no_finding) {
   assert_contains(ran->out, "clCreateKernel: CL_OUT_OF_RESOURCES");
 }
 
+START_TEST(a_driver_that_aborts_leaves_no_file) {
+  use_driver(POCL_7);
+  const struct ran *ran =
+      shell("mkdir mine && cd mine && lanewise run "
+            "\"$srcdir/tests/findings/pocl7-switch-aborts.lw\" --device opencl");
+  assert_contains(ran->out, "Could not find a dominating alternative variable");
+  ck_assert_str_eq(shell("ls -A mine")->out, "");
+}
+
 Suite *test_suite(void) {
   require_driver(DEBIAN_POCL);
   require_driver(INTEL_CPU);
@@ -137,5 +149,6 @@ Suite *test_suite(void) {
   tcase_add_test(tests, an_extension_counts_only_with_the_feature_that_it_builds_on);
   tcase_add_loop_test(tests, only_a_valid_kernel_that_is_refused_is_a_finding, 0, LW_COUNT(builds));
   tcase_add_test(tests, a_kernel_for_which_the_driver_has_no_room_is_no_finding);
+  tcase_add_test(tests, a_driver_that_aborts_leaves_no_file);
   return suite;
 }

@@ -110,6 +110,13 @@ char *lw_opencl_query_platform(const cl_icd_dispatch *api, cl_device_id id, cl_p
   return value;
 }
 
+bool lw_opencl_is_pocl(const cl_icd_dispatch *api, cl_device_id id) {
+  char *platform = lw_opencl_query_platform(api, id, CL_PLATFORM_NAME);
+  bool is = strcmp(platform, "Portable Computing Language") == 0;
+  free(platform);
+  return is;
+}
+
 /* OpenCL C 2 has no list of features, and always has these two. */
 char *lw_opencl_claims(const cl_icd_dispatch *api, cl_device_id id) {
   char *claims;

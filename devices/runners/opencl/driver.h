@@ -24,6 +24,8 @@ void *lw_opencl_query(const cl_icd_dispatch *api, cl_device_id id, cl_device_inf
 /* The same, of the device's platform. */
 char *lw_opencl_query_platform(const cl_icd_dispatch *api, cl_device_id id, cl_platform_info name);
 
+bool lw_opencl_is_pocl(const cl_icd_dispatch *api, cl_device_id id);
+
 /* The device's extensions and its features of OpenCL C, for the caller to free. */
 char *lw_opencl_claims(const cl_icd_dispatch *api, cl_device_id id);
 
@@ -39,6 +41,7 @@ struct lw_opencl_program {
   cl_context context;
   cl_command_queue queue;
   cl_program program;
+  const char *launch_folder; /* the current folder during a launch, or NULL */
 };
 
 struct lw_opencl_program lw_opencl_program_of(void *opened);

@@ -20,14 +20,12 @@ static void CL_CALLBACK run_forker(void *argument) {
 /* With more compute units, PoCL would have threads that no child has. */
 static bool allows_forks(const struct lw_opencl_program *session) {
   const cl_icd_dispatch *api = session->api;
-  char *platform = lw_opencl_query_platform(api, session->device, CL_PLATFORM_NAME);
   cl_device_type *type = lw_opencl_query(api, session->device, CL_DEVICE_TYPE, NULL);
   cl_uint *units = lw_opencl_query(api, session->device, CL_DEVICE_MAX_COMPUTE_UNITS, NULL);
-  bool allows = strcmp(platform, "Portable Computing Language") == 0 &&
-                (*type & CL_DEVICE_TYPE_CPU) && *units == 1;
+  bool allows =
+      lw_opencl_is_pocl(api, session->device) && (*type & CL_DEVICE_TYPE_CPU) && *units == 1;
   free(units);
   free(type);
-  free(platform);
   return allows;
 }
 

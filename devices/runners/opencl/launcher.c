@@ -1,7 +1,10 @@
 /* Builds and launches kernels on one OpenCL device. */
 #include "devices/runners/opencl/driver.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct session {
   cl_icd_dispatch api;
@@ -10,6 +13,7 @@ struct session {
   cl_context context;
   cl_command_queue queue;
   cl_program program;
+  const char *launch_folder;
   char *good_options;   /* the last that a build was seen to take, or NULL */
   cl_mem_flags placing; /* a CPU works in the host's buffers, and any other device in copies */
 };
@@ -57,10 +61,24 @@ static bool start(struct session *session, struct lw_error *error) {
   return lw_opencl_check("clCreateCommandQueue", code, error);
 }
 
+/* PoCL finishes compiling at the launch, and writes `broken.dot` to the current folder if that
+ * fails. So it launches in our folder, unless the user has chosen its cache or has named its
+ * library, which it links each kernel with, by a relative path. */
+static const char *launch_folder(const struct session *session, const char *own) {
+  const char *cache = getenv("POCL_CACHE_DIR");
+  Dl_info library;
+  bool may_move = lw_opencl_is_pocl(&session->api, session->device) && cache && *cache == '/' &&
+                  strcmp(cache, own) == 0 && dladdr(*(void **)session->device, &library) &&
+                  *library.dli_fname == '/';
+  return may_move ? cache : NULL;
+}
+
 static void *open_session(struct lw_opening *opening, struct lw_error *error) {
   struct session *session = lw_alloc(1, sizeof *session);
-  if (select_device(session, opening, error) && start(session, error))
+  if (select_device(session, opening, error) && start(session, error)) {
+    session->launch_folder = launch_folder(session, opening->folder);
     return session;
+  }
   close_session(session);
   return NULL;
 }
@@ -153,8 +171,8 @@ static enum lw_status load(void *opened, const struct lw_image *image, size_t co
 
 struct lw_opencl_program lw_opencl_program_of(void *opened) {
   const struct session *session = opened;
-  return (struct lw_opencl_program){&session->api, session->device, session->context,
-                                    session->queue, session->program};
+  return (struct lw_opencl_program){&session->api,  session->device,  session->context,
+                                    session->queue, session->program, session->launch_folder};
 }
 
 bool lw_opencl_fits(const struct lw_opencl_program *program, cl_kernel kernel,
@@ -188,8 +206,8 @@ struct lw_opencl_range lw_opencl_range_of(const unsigned shape[3], const unsigne
   return range;
 }
 
-enum lw_status lw_opencl_run(const struct lw_opencl_program *program, cl_kernel kernel,
-                             struct lw_opencl_range range, bool first, FILE *log) {
+static enum lw_status launch_and_wait(const struct lw_opencl_program *program, cl_kernel kernel,
+                                      struct lw_opencl_range range, bool first, FILE *log) {
   const cl_icd_dispatch *api = program->api;
   cl_event event;
   cl_int code = api->clEnqueueNDRangeKernel(program->queue, kernel, range.dimensions, NULL,
@@ -203,6 +221,20 @@ enum lw_status lw_opencl_run(const struct lw_opencl_program *program, cl_kernel 
   code = api->clWaitForEvents(1, &event);
   api->clReleaseEvent(event);
   return code ? lw_opencl_failure("awaiting the kernel", code, LW_CRASHED, log) : LW_OK;
+}
+
+enum lw_status lw_opencl_run(const struct lw_opencl_program *program, cl_kernel kernel,
+                             struct lw_opencl_range range, bool first, FILE *log) {
+  int home = program->launch_folder ? open(".", O_PATH | O_CLOEXEC) : -1;
+  bool away = home >= 0 && chdir(program->launch_folder) == 0;
+  enum lw_status status = launch_and_wait(program, kernel, range, first, log);
+  if (away && fchdir(home) != 0) {
+    fputs("cannot return to the current folder\n", log);
+    status = LW_BROKEN;
+  }
+  if (home >= 0)
+    close(home);
+  return status;
 }
 
 enum lw_status lw_opencl_read(const struct lw_opencl_program *program, cl_mem buffer, void *to,
