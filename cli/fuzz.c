@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "reports/junit.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -106,10 +107,19 @@ static void raise_file_limit(void) {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
+/* Each kernel is judged in a few megabytes, which would otherwise be given back to the system and
+ * faulted in again. Workers are new programs, so this does not reach a driver. */
+static void keep_freed_memory(void) {
+  enum { KEPT_BYTES = 32 << 20 };
+  mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+  mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+}
+
 int lw_command_fuzz(int argc, char **argv) {
   struct lw_fuzz_options options = {.settings = {.started = lw_now(), .notify = lw_print_notice}};
   lw_parse_fuzz_options(argc, argv, &options);
   raise_file_limit();
+  keep_freed_memory();
   int status = options.junit ? prepare_junit(&options) : LW_EXIT_DONE;
   if (!status)
     status = lw_choose_devices(&options.choice);

@@ -119,8 +119,9 @@ static void compare_cells(struct lw_judging *judging, const struct lw_instance *
 }
 
 static void note_masks(struct lw_judging *judging, const struct lw_instance *instance) {
-  lw_trials classes[LW_MASK_CLASSES];
-  lw_classify_masks(instance->machine, instance->enabled, classes);
+  lw_trials classes[LW_MASK_CLASSES] = {[LW_MASK_FULL] = LW_ALL_TRIALS};
+  if (!instance->full || instance->enabled != instance->active)
+    lw_classify_masks(instance->machine, instance->enabled, classes);
   for (int class = LW_MASK_FULL; class < LW_MASK_CLASSES; class ++)
     judging->verdict->masks_seen[instance->index] |= classes[class] ? LW_BIT(class) : 0;
 }

@@ -2,6 +2,7 @@
 #include "fuzz/generator/builder.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A CPU's compiler duplicates the code after each barrier that may be skipped, so each such barrier
  * doubles its work. */
@@ -105,7 +106,7 @@ static const char *name_of(enum lw_op op, struct lw_type type) {
 
 struct lw_operand lw_put_value(struct lw_builder *b, struct lw_step step) {
   struct lw_variable variable = {.storage = LW_PRIVATE, .type = lw_result_type(b->c, &step)};
-  snprintf(variable.name, sizeof variable.name, "%s", name_of(step.op, variable.type));
+  memccpy(variable.name, name_of(step.op, variable.type), '\0', sizeof variable.name);
   struct lw_facts facts = {0};
   for (unsigned i = 0; i < LW_MAX_OPERANDS; i++) {
     facts.spread = LW_MAX(facts.spread, lw_facts(b, step.operand[i])->spread);

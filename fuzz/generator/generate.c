@@ -5,6 +5,7 @@
 #include "fuzz/generator/builder.h"
 #include "fuzz/generator/hangs.h"
 #include "fuzz/generator/parents.h"
+#include "sim/case/tile.h"
 #include "sim/machine/trials.h"
 
 #include <stdlib.h>
@@ -146,7 +147,8 @@ static bool complete(struct lw_builder *b, struct lw_generated *generated) {
   collect_inputs(b, generated);
   if (!lw_validate(b->c, &error) || !tests_something(table, b->c))
     return false;
-  struct lw_case *c = generated->c = lw_lower_for(&table->device, b->c);
+  struct lw_case *c = generated->c =
+      lw_has_tiles(b->c) ? lw_lower_for(&table->device, b->c) : lw_case_copy(b->c);
   if (!table->steering.risks_hangs)
     lw_compose_risky_clusters(&table->device, c);
   if (!lw_is_allowed(table, c))

@@ -35,18 +35,17 @@ static uint64_t weight_of(const struct lw_builder *b, const struct lw_variant *v
                           unsigned scopes) {
   const struct lw_mix *mix = b->mix;
   const struct lw_form *form = &variant->form;
-  if (!usable_segments(b, variant) || !(scopes & LW_BIT(form->scope)))
+  int64_t weight = (int64_t)mix->scalars[form->type.scalar] * mix->fns[form->fn] *
+                   mix->spellings[form->spelling] * mix->scopes[form->scope] *
+                   mix->storages[form->storage];
+  if (!weight || !usable_segments(b, variant) || !(scopes & LW_BIT(form->scope)))
     return 0;
-  double weight = lw_steering_factor(b->table, form, situation_of(b));
-  weight *= weight_of_length(mix, form);
-  weight *= mix->scalars[form->type.scalar];
-  weight *= mix->fns[form->fn];
   /* Floats have half as many functions as integers, but are what a GPU's kernels mostly fold. */
   bool folds_floats =
       lw_ops[form->op].family == LW_FAMILY_FOLD && lw_is(form->type.scalar, LW_FLOATS);
   weight *= folds_floats && b->table->device.gpu ? 2 : 1;
-  weight *= mix->spellings[form->spelling];
-  return ceil(weight * mix->scopes[form->scope] * mix->storages[form->storage] / (1 << 16));
+  return ceil(weight * weight_of_length(mix, form) *
+              lw_steering_factor(b->table, form, situation_of(b)) / (1 << 16));
 }
 
 /* Real kernels work in few types, and results of one type chain without conversions. */
@@ -103,9 +102,10 @@ bool lw_draw_form(struct lw_builder *b, enum lw_op op, unsigned scalars, struct 
 }
 
 static bool draw_operation(struct lw_builder *b, struct lw_form *form) {
-  uint64_t weights[LW_OPS];
+  uint64_t weights[LW_OPS] = {0};
   for (enum lw_op op = 0; op < LW_OPS; op++)
-    weights[op] = ceil(b->mix->ops[op] * lw_op_steering_factor(b->table, op, situation_of(b)));
+    if (b->mix->ops[op])
+      weights[op] = ceil(b->mix->ops[op] * lw_op_steering_factor(b->table, op, situation_of(b)));
   if (!b->width) /* then a cluster can only be one lane */
     weights[LW_OP_CLUSTERED_REDUCE] = (weights[LW_OP_CLUSTERED_REDUCE] + 7) / 8;
   for (enum lw_op op; (op = lw_weighted(b->random, weights, LW_OPS)) < LW_OPS; weights[op] = 0)

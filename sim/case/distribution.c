@@ -107,8 +107,8 @@ static void draw_halves(struct sample s, uint64_t limit) {
   const unsigned shares[] = {0, 100, 50, 50};
   unsigned negative = LW_ONE_OF(s.random, shares);
   for (size_t i = 0; i < s.count; i++) {
-    double half = lw_chance(s.random, negative) ? -0.5 : 0.5;
-    s.values[i] = lw_real_bits(s.scalar, half * (1 + lw_below(s.random, most)));
+    uint64_t sign = lw_chance(s.random, negative) * lw_top_bit(s.scalar);
+    s.values[i] = sign | lw_real_bits(s.scalar, 0.5 * (int64_t)(1 + lw_below(s.random, most)));
   }
   add_outlier(s, 25, 0);
 }
@@ -194,16 +194,30 @@ static void draw_sample(struct sample s, struct lw_distribution distribution) {
   }
 }
 
-void lw_draw_values(struct lw_distribution distribution, struct lw_random *random, void *record,
-                    struct lw_region region) {
-  uint64_t *values = lw_alloc(region.count, sizeof *values);
-  draw_sample((struct sample){random, region.scalar, values, region.count}, distribution);
-  unsigned bytes = lw_bytes(region.scalar);
-  uint64_t ones = lw_all_ones(region.scalar);
-  for (size_t i = 0; i < region.count; i++) /* packs the values in place */
-    memcpy((char *)values + i * bytes, &(uint64_t){values[i] & ones}, sizeof *values);
-  memcpy((char *)record + region.offset, values, region.count * bytes);
-  free(values);
+static void pack(char *to, struct sample s, unsigned bytes) {
+  uint64_t ones = lw_all_ones(s.scalar);
+  for (size_t i = 0; i < s.count; i++)
+    memcpy(to + i * bytes, &(uint64_t){s.values[i] & ones}, bytes);
+}
+
+/* With all calls inlined, a local copy of the stream stays in registers. */
+__attribute__((flatten)) void lw_draw_values(struct lw_distribution distribution,
+                                             struct lw_random *random, void *record,
+                                             struct lw_region region) {
+  uint64_t room[LW_MAX_LANES];
+  uint64_t *values =
+      region.count > LW_COUNT(room) ? lw_resize(NULL, region.count, sizeof *values) : room;
+  memset(values, 0, region.count * sizeof *values);
+  struct lw_random own = *random;
+  struct sample s = {&own, region.scalar, values, region.count};
+  draw_sample(s, distribution);
+  *random = own;
+#pragma GCC unroll 4
+  for (unsigned size = 1; size <= sizeof *values; size *= 2) /* so that each is a constant */
+    if (size == lw_bytes(region.scalar))
+      pack((char *)record + region.offset, s, size);
+  if (values != room)
+    free(values);
 }
 
 uint64_t lw_draw_value(struct lw_distribution distribution, struct lw_random *random,

@@ -44,18 +44,20 @@ static void fold_members(struct lw_instance *instance, const struct lw_arithmeti
     instance->result.known[members->item[i]] &= ~LW_BIT(t);
 }
 
-/* Moves the lanes that have the first one's label out of `rest`. */
+/* Moves the lanes that have the first one's label out of `rest`. Labels are too random to branch
+ * on.
+ */
 static void take_partition(const struct lw_value *labels, struct members *rest,
                            struct members *partition) {
   uint64_t label = lw_get(labels, 0, rest->item[0], rest->trial);
-  unsigned count = rest->count;
-  partition->trial = rest->trial;
-  partition->count = rest->count = 0;
-  for (unsigned i = 0; i < count; i++) {
-    unsigned item = rest->item[i];
-    struct members *to = lw_get(labels, 0, item, rest->trial) == label ? partition : rest;
-    to->item[to->count++] = item;
+  unsigned taken = 0;
+  for (unsigned i = 0; i < rest->count; i++) {
+    unsigned item = partition->item[taken] = rest->item[i - taken] = rest->item[i];
+    taken += lw_get(labels, 0, item, rest->trial) == label;
   }
+  partition->trial = rest->trial;
+  partition->count = taken;
+  rest->count -= taken;
 }
 
 void lw_fold_trials(struct lw_instance *instance, const struct lw_team *team, lw_trials trials) {
@@ -64,13 +66,14 @@ void lw_fold_trials(struct lw_instance *instance, const struct lw_team *team, lw
       lw_arithmetic_of(instance->machine->dialect, lw_is(scalar, LW_FLOATS) ? scalar : LW_F32);
   for (unsigned lane = 0; lane < team->count; lane++)
     instance->result.known[team->item[lane]] |= trials;
-  struct members active, partition;
+  struct members active = {0}, partition = {0};
   LW_EACH_IN(t, trials) {
     active.trial = t;
     active.count = 0;
-    for (unsigned lane = 0; lane < team->count; lane++)
-      if (lw_member(instance->active[team->item[lane]], t))
-        active.item[active.count++] = team->item[lane];
+    for (unsigned lane = 0; lane < team->count; lane++) {
+      active.item[active.count] = team->item[lane];
+      active.count += lw_member(instance->active[team->item[lane]], t);
+    }
     if (!lw_has(instance->step->op, LW_PARTITIONED)) {
       fold_members(instance, &arithmetic, &active);
       continue;

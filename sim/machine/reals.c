@@ -31,6 +31,12 @@ static double round_to_odd(long double value) {
 /* False, here and below, if the result is unspecified. */
 static bool convert_real(const struct reals *reals, enum lw_scalar from, enum lw_scalar to,
                          uint64_t a, uint64_t *bits) {
+  if (!lw_is(to, LW_FLOATS | LW_BOOLS))
+    return real_to_integer(lw_real(from, a), to, bits);
+  if (!lw_is(from, LW_FLOATS) && !(a & lw_sign_bit(from)) && !(a >> lw_precision(to))) {
+    *bits = lw_real_bits(to, (double)(int64_t)a); /* which is exact, and the usual case */
+    return true;
+  }
   long double value = lw_is(from, LW_FLOATS)   ? (long double)lw_real(from, a)
                       : lw_is(from, LW_SIGNED) ? (long double)lw_extend(from, a)
                                                : (long double)a;
@@ -38,8 +44,6 @@ static bool convert_real(const struct reals *reals, enum lw_scalar from, enum lw
     *bits = value != 0;
     return true;
   }
-  if (!lw_is(to, LW_FLOATS))
-    return real_to_integer((double)value, to, bits);
   *bits = lw_real_bits(to, to == LW_F64 ? (double)value : round_to_odd(value));
   bool tiny = value != 0 && fabsl(value) < reals->to.least_normal;
   return !isnan(value) && lw_is_dependable(&reals->to, *bits) && !(tiny && reals->to.flushes) &&

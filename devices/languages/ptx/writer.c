@@ -95,9 +95,8 @@ void lw_ptx_place_loop(struct lw_ptx *p, const char *label) {
 void lw_ptx_do(struct lw_ptx *p, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  vfprintf(start_line(p), format, arguments);
+  write_line(p, "", lw_vstring(&p->strings, format, arguments), ";");
   va_end(arguments);
-  put(p->function, ";\n");
 }
 
 const char *lw_ptx_get(struct lw_ptx *p, enum lw_scalar scalar, const char *format, ...) {
@@ -212,7 +211,8 @@ static void declare_registers(struct lw_ptx *p) {
       if (!p->function->named[ref] || class_of(type.scalar) != class)
         continue;
       for (unsigned row = 0; row < lw_rows(type); row++)
-        fprintf(p->module, ++listed % 8 ? ", %s" : ",\n    %s", lw_ptx_variable(p, ref, row));
+        fputs(lw_ptx_text(p, ++listed % 8 ? ", %s" : ",\n    %s", lw_ptx_variable(p, ref, row)),
+              p->module);
     }
     fputs(";\n", p->module);
   }
