@@ -6,7 +6,6 @@
 enum {
   DEEPEST = 4,
   LONGEST_LOOP = 72,
-  LONG_LOOP_LANES = 128,
   LONGEST_ARM = 6,       /* the usual limit on the tested steps of one block */
   STEPS_PER_TESTED = 13, /* this limit ends a block in which the mix leaves little to test */
 };
@@ -185,10 +184,18 @@ void lw_close_loop(struct lw_builder *b, const struct lw_builder_state *before) 
 }
 
 /* A jump changes the flow of the whole loop, so a loop decides at its start which it may have. */
+/* The judge's time grows with the lanes times the turns, so large launches seldom get a long loop.
+ * The largest never do: see MOST_CONTENDERS in shape.c. */
+static bool may_loop_long(struct lw_builder *b) {
+  enum { SMALL_LAUNCH = 128, LARGE_SHARE = 3 };
+  unsigned lanes = b->lanes * b->c->groups * b->c->launches;
+  return b->mix->with[LW_WITH_LONG_LOOPS] && b->now.block.turns == 1 && lanes <= LW_MAX_LANES &&
+         (lanes <= SMALL_LAUNCH || lw_chance(b->random, LARGE_SHARE));
+}
+
 static void add_loop(struct lw_builder *b, unsigned quota) {
   unsigned most = LW_MIN(LW_MOST_TURNS / b->now.block.turns, b->lanes > 256 ? 3 : 5);
-  bool small = b->lanes * b->c->groups * b->c->launches <= LONG_LOOP_LANES;
-  if (b->mix->with[LW_WITH_LONG_LOOPS] && b->now.block.turns == 1 && small)
+  if (may_loop_long(b))
     most = LONGEST_LOOP;
   if (!lw_require(b, most >= 2))
     return;

@@ -5,6 +5,14 @@ enum {
   NARROW = 8, /* lanes that a CPU's compiler handles about as fast as one */
   COMMON_WIDTHS = 8 | 16 | 32,
   ALL_WIDTHS = 2 * LW_MAX_WIDTH - 1,
+
+  /* A larger group takes long to judge, so only this percentage of them may run more than once. */
+  SMALL_GROUP = 160,
+  LARGE_REPEATS = 8,
+
+  /* Lanes of one launch. A retry loop's time grows with the square of those that contend for a
+   * cell, and a slow kernel must not look like a hang. */
+  MOST_CONTENDERS = 2 * LW_MAX_LANES,
 };
 
 enum size { ONE_LANE, BELOW_WIDTH, SHORT_LAST, FULL, LARGE, LARGEST, SIZES };
@@ -105,17 +113,17 @@ static unsigned draw_width(const struct lw_device *device, const struct lw_mix *
 
 unsigned lw_draw_launch(struct lw_case *c, const struct lw_device *device, const struct lw_mix *mix,
                         struct lw_random *random) {
-  enum { SMALL_GROUP = 160 };
   if (!c->width && mix->with[LW_WITH_REQUIRED_WIDTHS] && lw_chance(random, 70))
     c->width = draw_width(device, mix, random);
   unsigned width = lw_known_width(device, c);
   if (!width)
     width = 8U << lw_below(random, 3);
   draw_shape(c->shape, device, mix, width, random);
-  if (lw_lanes(c) <= SMALL_GROUP && mix->with[LW_WITH_GROUPS] &&
-      lw_chance(random, mix->odds.several_groups))
-    c->groups = lw_between(random, 2, 4);
-  if (lw_lanes(c) <= SMALL_GROUP && mix->with[LW_WITH_LAUNCHES] && lw_chance(random, 30))
+  if (lw_lanes(c) > SMALL_GROUP && !lw_chance(random, LARGE_REPEATS))
+    return width;
+  if (mix->with[LW_WITH_GROUPS] && lw_chance(random, mix->odds.several_groups))
+    c->groups = lw_between(random, 2, LW_MIN(4, MOST_CONTENDERS / lw_lanes(c)));
+  if (mix->with[LW_WITH_LAUNCHES] && lw_chance(random, 30))
     c->launches = lw_between(random, 2, 3);
   return width;
 }

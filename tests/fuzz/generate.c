@@ -85,6 +85,30 @@ START_TEST(a_gpu_gives_large_launches_fewer_trials) {
 }
 END_TEST
 
+START_TEST(large_groups_also_get_long_loops_and_run_more_than_once) {
+  struct lw_generator *generator = new_generator(MOCK_NEW_CUDA, 1, NULL, NULL);
+  unsigned loops = 0, groups = 0, launches = 0;
+  for (uint64_t number = 0; number < 20000 && !(loops && groups && launches); number++) {
+    struct lw_generated generated;
+    lw_generate(generator, number * (LW_BATCH + 1), &generated);
+    const struct lw_case *c = generated.c;
+    unsigned turns = 1;
+    for (size_t i = 0; i < c->step_count; i++)
+      turns = LW_MAX(turns, c->steps[i].turns);
+    ck_assert_uint_le((uint64_t)lw_lanes(c) * c->groups, 2048);
+    ck_assert(turns <= 12 || lw_lanes(c) * c->groups * c->launches <= 1024);
+    if (lw_lanes(c) > 256) {
+      loops += turns > 32;
+      groups += c->groups > 1;
+      launches += c->launches > 1;
+    }
+    lw_generated_free(&generated);
+  }
+  ck_assert(loops && groups && launches);
+  lw_generator_free(generator);
+}
+END_TEST
+
 /* What a run of kernels holds. Sets and counts are of live steps. */
 struct census {
   unsigned kernels;
@@ -396,6 +420,7 @@ Suite *test_suite(void) {
   Suite *suite = new_suite("generate", 120, &tests);
   tcase_add_test(tests, a_kernel_depends_on_its_seed_and_number_alone);
   tcase_add_test(tests, a_gpu_gives_large_launches_fewer_trials);
+  tcase_add_test(tests, large_groups_also_get_long_loops_and_run_more_than_once);
   tcase_add_test(tests, a_trial_has_the_same_inputs_however_many_are_drawn);
   tcase_add_loop_test(tests, kernels_reach_all_that_the_device_has, 0, MOCK_DEVICES);
   tcase_add_test(tests, a_batch_shares_its_level_and_often_leaves_an_operation_out);
