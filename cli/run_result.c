@@ -87,7 +87,7 @@ int lw_put_outcome(struct json_object *result, const struct lw_attempt *attempt,
     lw_put_number(result, "width", verdict->mapping.width);
   if (uneven) {
     lw_put_text(result, "mapping", verdict->uneven.text);
-    put_rule(result, lw_rule_for(dialect, LW_OP_SUBGROUP_ID, LW_SCOPE_NONE));
+    put_rule(result, lw_rule_on(dialect, verdict->wrong_width ? LW_TOPIC_WIDTH : LW_TOPIC_MAPPING));
   }
   if (verdict->ruling == LW_UNDEFINED)
     lw_put_undefined(result, attempt->c, &verdict->problem);

@@ -42,7 +42,9 @@ static void check_evenness(const struct lw_judging *judging, const struct lw_map
   unsigned required = judging->launched->c->width;
   if (uneven->text[0])
     return;
-  if (required && mapping->width != required && mapping->width != LW_MIN(mapping->lanes, required))
+  judging->verdict->wrong_width =
+      required && mapping->width != required && mapping->width != LW_MIN(mapping->lanes, required);
+  if (judging->verdict->wrong_width)
     lw_fail(uneven, 0, "the subgroup width is %u, but %u was required", mapping->width, required);
   else if (judging->launched->dialect->even_subgroups)
     lw_mapping_is_even(mapping, uneven);

@@ -47,6 +47,7 @@ struct lw_verdict {
 
   /* Not empty if the dialect forbids the reported mapping. The judge followed it all the same. */
   struct lw_error uneven;
+  bool wrong_width; /* what it forbids is a width other than the required one */
 
   uint8_t *masks_seen; /* by step: LW_BIT(class) for each class of mask seen in the first trials */
 

@@ -69,6 +69,8 @@ static void describe_verdict(const struct lw_dialect *dialect, const struct lw_a
   const struct lw_difference *difference = &attempt->verdict.difference;
   struct lw_rule rule = symptom->kind == LW_KIND_WRONG ? lw_rule_broken(dialect, c, symptom->blamed)
                                                        : lw_convergence_rule(dialect);
+  if (symptom->wrong_width)
+    rule = lw_rule_on(dialect, LW_TOPIC_WIDTH);
   mismatch->rule = copy_text(rule.text);
   mismatch->rule_source = copy_text(rule.source);
   if (symptom->mapping.width)

@@ -37,8 +37,10 @@ static void guess_blame(const struct lw_case *c, struct lw_symptom *symptom) {
 static bool read_verdict(const struct lw_verdict *verdict, struct lw_symptom *symptom) {
   if (verdict->width_known)
     symptom->mapping = verdict->mapping;
-  if (symptom->aspect == LW_EVENNESS)
+  if (symptom->aspect == LW_EVENNESS) {
+    symptom->wrong_width = verdict->wrong_width;
     return verdict->uneven.text[0];
+  }
   if (verdict->ruling != LW_ILLEGAL && verdict->ruling != LW_UNPORTABLE)
     return false;
   const struct lw_difference *difference = &verdict->difference;
@@ -110,7 +112,8 @@ static bool some_line_says(const char *log, const struct lw_symptom *like) {
 
 bool lw_fails_like(const struct lw_attempt *attempt, const struct lw_symptom *like,
                    struct lw_symptom *symptom) {
-  if (!lw_find_symptom(attempt, like->aspect, symptom) || symptom->kind != like->kind)
+  if (!lw_find_symptom(attempt, like->aspect, symptom) || symptom->kind != like->kind ||
+      symptom->wrong_width != like->wrong_width)
     return false;
   if (lw_is_judged(like->kind))
     return symptom->op == like->op || (!lw_is_built_in(symptom->op) && !lw_is_built_in(like->op));

@@ -11,6 +11,7 @@ enum lw_aspect { LW_RESULTS, LW_EVENNESS };
 struct lw_symptom {
   enum lw_kind kind;
   enum lw_aspect aspect;
+  bool wrong_width; /* in the aspect of evenness: it is not the required one */
   bool while_compiling;
   bool is_flaw;         /* it is refused only as invalid, and runs right all the same */
   bool aborts;          /* with a message of the driver's, which `words` has */

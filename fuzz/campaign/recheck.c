@@ -59,7 +59,7 @@ static bool store_failure(struct lw_job *job, const struct lw_bug_record *bug,
                           const struct lw_attempt *attempt, int64_t *id) {
   size_t count;
   struct lw_hit *hits = lw_find_hits(job->worker, attempt, 1, &count), *hit = hits;
-  bool uneven = lw_same_text(bug->signature, LW_UNEVEN_SIGNATURE);
+  bool uneven = lw_is_uneven_signature(bug->signature);
   while (hit < hits + count && (hit->mismatch.kind != bug->kind || hit->uneven != uneven))
     hit++;
   bool fails = hit < hits + count;

@@ -228,7 +228,7 @@ static void add_step_cures(struct cure_search *search) {
 
 static enum lw_bug_site site_of(const struct lw_failure *failure) {
   if (failure->symptom.aspect == LW_EVENNESS)
-    return LW_IN_EVENNESS;
+    return failure->symptom.wrong_width ? LW_IN_WIDTH : LW_IN_EVENNESS;
   if (lw_is_judged(failure->symptom.kind) && failure->symptom.blamed == failure->c->step_count)
     return LW_IN_MAPPING;
   return lw_is_lone_step(failure) ? LW_IN_STEP : LW_IN_STEPS;

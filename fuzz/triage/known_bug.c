@@ -265,7 +265,7 @@ bool lw_same_cause(const struct lw_bug_record *first, const struct lw_bug_record
   if (a.needs.site == LW_IN_STEPS)
     return same_steps(&a, &b);
   const lw_change_set rows = LW_CHANGE_BIT(LW_CURE_FLATTEN);
-  return a.needs.site == LW_IN_EVENNESS || (a.needs.taken_by & b.needs.taken_by & rows) ||
+  return lw_is_of_sizes(a.needs.site) || (a.needs.taken_by & b.needs.taken_by & rows) ||
          a.needs.taken_by == b.needs.taken_by;
 }
 

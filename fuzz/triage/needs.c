@@ -9,7 +9,7 @@
 #define CURE(id) LW_CHANGE_BIT(LW_CURE_##id)
 
 /* Databases and files of known bugs hold these words, so they never change. */
-static const char *const site_words[LW_SITES] = {"in", "steps", "mapping", "evenness"};
+static const char *const site_words[LW_SITES] = {"in", "steps", "mapping", "evenness", "width"};
 static const char compiling[] = "compiling", flaw[] = "flaw", aborts[] = "aborts", flow[] = "flow",
                   beyond[] = "beyond", fingerprint[] = "fingerprint";
 static const struct {

@@ -13,8 +13,14 @@ enum lw_bug_site {
   LW_IN_STEPS,   /* it takes several, as most faults of a compiler do */
   LW_IN_MAPPING, /* the lanes' report of their places is no mapping */
   LW_IN_EVENNESS,
+  LW_IN_WIDTH, /* it is not the required one */
   LW_SITES
 };
+
+/* Whether the lanes' report is a mapping, but one whose sizes are forbidden. */
+static inline bool lw_is_of_sizes(enum lw_bug_site site) {
+  return site == LW_IN_EVENNESS || site == LW_IN_WIDTH;
+}
 
 struct lw_needs {
   enum lw_bug_site site;

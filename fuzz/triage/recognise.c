@@ -140,8 +140,9 @@ static unsigned likelihood(const struct inquiry *inquiry, const struct lw_known_
   const struct lw_failure *now = inquiry->now;
   const struct lw_symptom *symptom = &now->symptom;
   bool of_mapping = lw_is_judged(symptom->kind) && symptom->blamed == now->c->step_count;
-  if (symptom->aspect == LW_EVENNESS || bug->needs.site == LW_IN_EVENNESS)
-    return symptom->aspect == LW_EVENNESS && bug->needs.site == LW_IN_EVENNESS;
+  if (symptom->aspect == LW_EVENNESS || lw_is_of_sizes(bug->needs.site))
+    return symptom->aspect == LW_EVENNESS &&
+           bug->needs.site == (symptom->wrong_width ? LW_IN_WIDTH : LW_IN_EVENNESS);
   /* A lone step with these words is the better explanation, so this comes after any such. */
   if (bug->needs.aborts || (symptom->aborts && bug->needs.site == LW_IN_STEPS))
     return bug->needs.aborts && worded_alike(inquiry, bug) && may_blame_alike(inquiry, bug->record);
@@ -306,7 +307,7 @@ static struct lw_recognition inquire(struct inquiry *inquiry) {
                                bench->compiles < most_compiles && (next = likeliest(inquiry));) {
     const struct lw_known_bug *bug = &next->bug;
     next->tried = true;
-    if (bug->needs.site == LW_IN_EVENNESS || bug->needs.is_flaw ||
+    if (lw_is_of_sizes(bug->needs.site) || bug->needs.is_flaw ||
         bug->needs.aborts) { /* each is its own proof */
       first = first ? first : next;
       found.result = LW_RECOGNISED;

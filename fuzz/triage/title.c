@@ -9,7 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char uneven_title[] = "a subgroup other than the last is short";
+static char *title_of_sizes(const struct lw_symptom *symptom) {
+  return lw_format(symptom->wrong_width
+                       ? "a kernel does not run at the subgroup size that it requires"
+                       : "a subgroup other than the last is short");
+}
 
 static bool stops_compiler(const struct lw_symptom *symptom) {
   return symptom->while_compiling && symptom->kind != LW_KIND_COMPILE;
@@ -110,9 +114,11 @@ void lw_guess_cause(const struct lw_case *c, const struct lw_dialect *dialect,
     return guess_from_words(symptom, mismatch);
   if (symptom->aspect == LW_RESULTS)
     return guess_from_blame(c, dialect, symptom, mismatch);
-  set_text(&mismatch->signature, lw_format(LW_UNEVEN_SIGNATURE));
-  set_text(&mismatch->cause, lw_format("uneven subgroups"));
-  set_text(&mismatch->title, lw_format("%s", uneven_title));
+  set_text(&mismatch->signature,
+           lw_format(symptom->wrong_width ? LW_WIDTH_SIGNATURE : LW_UNEVEN_SIGNATURE));
+  set_text(&mismatch->cause,
+           lw_format(symptom->wrong_width ? "subgroup width" : "uneven subgroups"));
+  set_text(&mismatch->title, title_of_sizes(symptom));
 }
 
 /* If a count or an index is off by one in every wrong lane, says which way; else NULL. */
@@ -216,8 +222,8 @@ static bool is_worth_naming(const struct lw_diagnosis *diagnosis, size_t index) 
 
 char *lw_title_of(const struct lw_diagnosis *diagnosis) {
   const struct lw_needs *needs = &diagnosis->needs;
-  if (needs->site == LW_IN_EVENNESS)
-    return lw_format("%s", uneven_title);
+  if (lw_is_of_sizes(needs->site))
+    return title_of_sizes(&diagnosis->failure->symptom);
   char *title;
   FILE *to = lw_open_text(&title, NULL);
   if (needs->site == LW_IN_MAPPING)

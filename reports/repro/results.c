@@ -117,12 +117,14 @@ static void write_lanes(FILE *to, const struct lw_wording *wording) {
 /* `rows` are the three checks of the subgroup, the lane and the width. */
 static void write_mapping(FILE *to, const struct lw_wording *wording,
                           const struct lw_repro_check *rows) {
+  const char *demand = wording->program->must_be_even ? ", and only the last may be short" : "";
+  if (lw_has_wrong_width(wording->mismatch))
+    demand = ", whose size is the required one";
   fprintf(to,
           HEADING "Each %1$s must have a place of its own in one subgroup%2$s. They report:\n\n"
                   "| Index of the %1$s | Subgroup | Index in it | Subgroup size |\n"
                   "|---|---|---|---|\n",
-          lw_invocation_name(wording),
-          wording->program->must_be_even ? ", and only the last may be short" : "");
+          lw_invocation_name(wording), demand);
   for (size_t i = 0; i < LW_MIN(rows->count, MOST_ROWS); i++)
     fprintf(to, "| %zu | %u | %u | %u |\n", i, (unsigned)rows[0].observed[i],
             (unsigned)rows[1].observed[i], (unsigned)rows[2].observed[i]);

@@ -392,6 +392,8 @@ struct lw_clause *lw_clauses_of(struct lw_wording *wording, size_t *count) {
   struct clause_list list = {.wording = wording};
   const char *name = wording->mismatch->op;
   enum lw_op blamed = name ? op_named(name, strlen(name)) : LW_OPS;
+  if (lw_has_wrong_width(wording->mismatch))
+    add_topic(&list, LW_TOPIC_WIDTH);
   if (blamed < LW_OPS)
     add_blamed(&list, blamed);
   struct lw_case *c = lw_is_users_kernel(wording->mismatch)

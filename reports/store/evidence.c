@@ -7,8 +7,21 @@
 #include <math.h>
 #include <string.h>
 
+static bool is_signature(const char *signature, const char *text) {
+  return signature && strcmp(signature, text) == 0;
+}
+
+bool lw_is_uneven_signature(const char *signature) {
+  return is_signature(signature, LW_UNEVEN_SIGNATURE) ||
+         is_signature(signature, LW_WIDTH_SIGNATURE);
+}
+
 bool lw_is_uneven(const struct lw_mismatch *mismatch) {
-  return mismatch->signature && strcmp(mismatch->signature, LW_UNEVEN_SIGNATURE) == 0;
+  return lw_is_uneven_signature(mismatch->signature);
+}
+
+bool lw_has_wrong_width(const struct lw_mismatch *mismatch) {
+  return is_signature(mismatch->signature, LW_WIDTH_SIGNATURE);
 }
 
 struct lw_case *lw_mismatch_case(const struct lw_mismatch *mismatch, struct lw_error *error) {

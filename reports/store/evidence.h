@@ -6,10 +6,15 @@
 
 #include <string.h>
 
-/* The one signature of a lane mapping that is a partition, but one that the dialect forbids. */
+/* The signatures of a lane mapping that is a partition, but one that the dialect forbids. */
 #define LW_UNEVEN_SIGNATURE "wrong uneven subgroups"
+#define LW_WIDTH_SIGNATURE "wrong subgroup width"
 
+/* These two are true of either. */
+bool lw_is_uneven_signature(const char *signature);
 bool lw_is_uneven(const struct lw_mismatch *mismatch);
+
+bool lw_has_wrong_width(const struct lw_mismatch *mismatch);
 
 /* Whether kernels that fail in this way run to their end, so that failing costs no process. */
 static inline bool lw_is_judged(enum lw_kind kind) {

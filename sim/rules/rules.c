@@ -33,10 +33,6 @@ struct lw_rule lw_rule_on(const struct lw_dialect *dialect, enum lw_topic topic)
   return common_rules[topic];
 }
 
-struct lw_rule lw_rule_for(const struct lw_dialect *dialect, enum lw_op op, enum lw_scope scope) {
-  return lw_rule_on(dialect, lw_topic_of(op, scope));
-}
-
 /* An API's own rule on arithmetic is about floats. */
 struct lw_rule lw_rule_broken(const struct lw_dialect *dialect, const struct lw_case *c,
                               size_t blamed) {

@@ -8,6 +8,7 @@
 /* What a rule is about. Each operation falls under one topic. */
 enum lw_topic {
   LW_TOPIC_MAPPING,
+  LW_TOPIC_WIDTH, /* one that a case requires */
   LW_TOPIC_CONVERGENCE,
   LW_TOPIC_ARITHMETIC,
   LW_TOPIC_MASKS,
@@ -43,10 +44,8 @@ enum lw_topic lw_topic_of(enum lw_op op, enum lw_scope scope);
 /* A dialect's rule on a topic. With no dialect, the common rule. */
 struct lw_rule lw_rule_on(const struct lw_dialect *dialect, enum lw_topic topic);
 
-/* The rule that a wrong result of this operation breaks. That of `subgroup_id` is the mapping's. */
-struct lw_rule lw_rule_for(const struct lw_dialect *dialect, enum lw_op op, enum lw_scope scope);
-
-/* The same for step `blamed` of a case, or for its lane report if that is the case's step_count. */
+/* The rule that a wrong result of step `blamed` breaks, or the lane report if that is the case's
+ * step_count. */
 struct lw_rule lw_rule_broken(const struct lw_dialect *dialect, const struct lw_case *c,
                               size_t blamed);
 

@@ -135,6 +135,19 @@ START_TEST(only_what_the_driver_claims_is_held_against_it) {
   assert_contains(ran->out, outcomes[_i].words);
 }
 
+START_TEST(a_width_that_is_not_the_required_one_is_a_bug_of_its_own) {
+  write_file("a.lw", "lanewise 1\ngroup 8\ny = lane_id\nobserve y\n");
+  use_faulty_vulkan("short");
+  assert_status(shell(RUN " --db a.db"), 1);
+  use_faulty_vulkan("sizes");
+  assert_contains(shell("sed -i '2a width 8' a.lw && " RUN " --db a.db")->out,
+                  "Variables: SubgroupSize");
+  assert_contains(
+      shell("lanewise query --db a.db --csv 'SELECT title FROM bugs ORDER BY title'")->out,
+      "a kernel does not run at the subgroup size that it requires");
+  assert_contains(shell("lanewise list --db a.db")->out, "other than the last is short");
+}
+
 /* SwiftShader's subgroups have 4 lanes, so only the second group asks for full ones. */
 START_TEST(subgroups_must_be_full_where_that_was_required) {
   use_faulty_vulkan("short");
@@ -187,6 +200,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_campaign_is_clean_under_validation);
   tcase_add_test(tests, a_planted_fault_is_caught_reduced_and_reproduced);
   tcase_add_loop_test(tests, only_what_the_driver_claims_is_held_against_it, 0, LW_COUNT(outcomes));
+  tcase_add_test(tests, a_width_that_is_not_the_required_one_is_a_bug_of_its_own);
   tcase_add_test(tests, subgroups_must_be_full_where_that_was_required);
   tcase_add_test(tests, a_launch_takes_as_many_trials_as_the_device_has_groups);
   tcase_add_test(tests, what_is_missing_is_named);

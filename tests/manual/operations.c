@@ -9,6 +9,7 @@ static const char introduction[] = {
 };
 
 static const char *const topic_titles[LW_TOPICS] = {[LW_TOPIC_MAPPING] = "Mapping",
+                                                    [LW_TOPIC_WIDTH] = "Required widths",
                                                     [LW_TOPIC_CONVERGENCE] = "Convergence",
                                                     [LW_TOPIC_ARITHMETIC] = "Arithmetic",
                                                     [LW_TOPIC_MASKS] = "Masks",

@@ -12,6 +12,11 @@ static const struct command {
 #undef COMMAND
 };
 
+static struct lw_rule rule_for(const struct lw_dialect *dialect, enum lw_op op,
+                               enum lw_scope scope) {
+  return lw_rule_on(dialect, lw_topic_of(op, scope));
+}
+
 START_TEST(operations_page_is_current) {
   const struct ran *ran =
       shell("'%s/tests/manual/operations' | diff \"$srcdir/docs/operations.md\" -", LW_BUILD_DIR);
@@ -20,7 +25,7 @@ START_TEST(operations_page_is_current) {
 
 START_TEST(every_operation_has_a_rule_in_every_dialect) {
   for (enum lw_op op = 0; op < LW_OPS; op++) {
-    struct lw_rule rule = lw_rule_for(&lw_dialects[_i], op, lw_default_scope(op));
+    struct lw_rule rule = rule_for(&lw_dialects[_i], op, lw_default_scope(op));
     ck_assert_msg(rule.text && *rule.text && rule.source && *rule.source, "%s", lw_ops[op].name);
   }
   ck_assert_ptr_nonnull(lw_convergence_rule(&lw_dialects[_i]).text);
@@ -28,13 +33,13 @@ START_TEST(every_operation_has_a_rule_in_every_dialect) {
 
 START_TEST(operations_fall_under_their_topics) {
   const struct lw_dialect *cuda = &lw_dialects[LW_CUDA];
-  assert_contains(lw_rule_for(cuda, LW_OP_SHUFFLE_XOR, LW_SCOPE_SUBGROUP).source, "shfl.sync");
-  assert_contains(lw_rule_for(cuda, LW_OP_ANY, LW_SCOPE_SUBGROUP).source, "vote.sync");
-  assert_contains(lw_rule_for(cuda, LW_OP_ANY, LW_SCOPE_GROUP).source, "barrier");
-  assert_contains(lw_rule_for(cuda, LW_OP_ATOMIC, LW_SCOPE_NONE).source, "atom");
+  assert_contains(rule_for(cuda, LW_OP_SHUFFLE_XOR, LW_SCOPE_SUBGROUP).source, "shfl.sync");
+  assert_contains(rule_for(cuda, LW_OP_ANY, LW_SCOPE_SUBGROUP).source, "vote.sync");
+  assert_contains(rule_for(cuda, LW_OP_ANY, LW_SCOPE_GROUP).source, "barrier");
+  assert_contains(rule_for(cuda, LW_OP_ATOMIC, LW_SCOPE_NONE).source, "atom");
   ck_assert_int_eq(lw_topic_of(LW_OP_SUBGROUP_ID, LW_SCOPE_NONE), LW_TOPIC_MAPPING);
   ck_assert_int_eq(lw_topic_of(LW_OP_BARRIER, LW_SCOPE_GROUP), LW_TOPIC_BARRIER);
-  ck_assert(lw_rule_for(cuda, LW_OP_ROTATE, LW_SCOPE_SUBGROUP).common);
+  ck_assert(rule_for(cuda, LW_OP_ROTATE, LW_SCOPE_SUBGROUP).common);
 }
 
 START_TEST(only_floats_break_a_rule_on_rounding) {
