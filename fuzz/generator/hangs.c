@@ -119,6 +119,24 @@ static bool waits_after_retry(const struct lw_case *c) {
   return false;
 }
 
+/* A branch that starts after a retry loop may note only part of the warp as the lanes to join. If
+ * its arms wait for the whole warp, the compiler takes the warp for whole after that join, and
+ * the next barrier runs on each part alone. */
+static bool may_split_at_barrier(const struct lw_case *c) {
+  bool retried = false, joined = false;
+  size_t branch_end = 0;
+  for (size_t i = 0; i < c->step_count; i++) {
+    const struct lw_step *step = &c->steps[i];
+    if (joined && step->scope == LW_SCOPE_GROUP)
+      return true;
+    if (retried && lw_has(step->op, LW_OPENS) && step->op != LW_OP_CALL)
+      branch_end = LW_MAX(branch_end, step->end);
+    joined |= i < branch_end && waits(step);
+    retried |= may_retry(step);
+  }
+  return false;
+}
+
 /* Whether a vote's result, or arithmetic on it, is read in a block that some of its lanes may not
  * enter or, if `after_jumps`, after some may have left. */
 static bool is_read_by_fewer(const struct lw_case *c, size_t vote, bool after_jumps) {
@@ -235,7 +253,8 @@ unsigned lw_ways_to_hang(const struct lw_device *device, const struct lw_case *c
     return 0;
   const bool has[] = {
       has_unused_clusters(c), waits_after_clusters(device, c), waits_after_retry(c),
-      may_repeat_vote(c),     branches_while_split(device, c), may_lack_ballot(device, c)};
+      may_repeat_vote(c),     branches_while_split(device, c), may_lack_ballot(device, c),
+      may_split_at_barrier(c)};
   unsigned ways = 0;
   for (unsigned way = 0; way < LW_COUNT(has); way++)
     ways |= has[way] ? LW_BIT(way) : 0;

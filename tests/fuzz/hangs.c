@@ -24,7 +24,7 @@ static const char *const ruled_out[] = {
     "hangs/nvidia-ptx-branch-while-split",     "hangs/nvidia-ptx-barrier-after-retry",
     "hangs/nvidia-ptx-unused-clustered-redux", "hangs/nvidia-ptx-vote-repeated",
     "hangs/nvidia-ptx-waits-after-clusters",   "nvidia-ptx-clusters-left-apart",
-    "nvidia-ptx-second-redux-not-joined"};
+    "nvidia-ptx-second-redux-not-joined",      "hangs/nvrtc-barrier-on-split-warp"};
 
 START_TEST(the_known_hangs_are_recognised_on_nvidia_alone) {
   ck_assert(finding_may_hang(MOCK_NEW_CUDA, ruled_out[_i]));
@@ -74,6 +74,10 @@ static const char *const risks[][2] = {
     {"atomic.inc cells[0], i32(x)\nfor turn < 2 { barrier }",
      "atomic.add cells[0], i32(x)\nfor turn < 2 { barrier }"},
     {"call noinline { " RETRY "}\nif p { exit }\nobserve x", RETRY "if p { exit }\nobserve x"},
+
+    /* A barrier after a branch that waits, after a retry loop. */
+    {RETRY "if k { barrier }\nbarrier", "if k { " RETRY "barrier }\nbarrier"},
+    {RETRY "if k { " SHUFFLE "}\nbarrier", RETRY "if k { observe x }\nbarrier"},
 
     /* A vote that may be run again by fewer lanes. */
     {"v = all.group p\nif q { observe v }", "v = all.group p\nif q { exit }\nobserve v"},
