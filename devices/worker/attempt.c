@@ -178,14 +178,13 @@ static struct lw_outcome launch_what_fits(struct lw_worker *worker, const struct
   }
 }
 
-/* Runs a kernel alone in a fresh process. Its trials run one by one first, which shows the one that
- * faults, and tells a device that hangs from one that is slow. */
+/* Runs a kernel alone, in a process that has run nothing. Its trials run one by one first, which
+ * shows the one that faults, and tells a device that hangs from one that is slow. */
 static struct lw_outcome run_alone(struct lw_worker *worker, const struct entry *entry,
                                    const char *in, size_t *culprit) {
   struct lw_attempt *attempt = entry->attempt;
   double timeout = timeout_of(worker);
   *culprit = 0;
-  lw_worker_restart(worker);
   struct lw_outcome outcome = compile(worker, entry, 1, timeout);
   if (outcome.status != LW_OK)
     return outcome;
@@ -288,7 +287,8 @@ static bool isolate_failure(struct lw_worker *worker, const struct entry *entry,
                             struct lw_outcome outcome, struct lw_error *error) {
   entry->attempt->suspected =
       outcome.status == LW_CRASHED || outcome.status == LW_HUNG || lw_worker_may_have_hung(worker);
-  if (!lw_worker_reserve_gpu(worker))
+  lw_worker_restart(worker);
+  if (!lw_worker_start_and_reserve(worker))
     return lw_fail(error, 0, "stopped");
   bool decided = retry_alone(worker, entry, error);
   lw_worker_release_gpu(worker);
@@ -408,7 +408,7 @@ static struct lw_case *trivial_case(void) {
 bool lw_device_is_healthy(struct lw_worker *worker, struct lw_error *error) {
   if (!lw_scratch_has_room(error))
     return false;
-  if (!lw_worker_reserve_gpu(worker))
+  if (!lw_worker_start_and_reserve(worker))
     return lw_fail(error, 0, "stopped");
   struct lw_case *c = trivial_case();
   struct lw_attempt attempt = {.c = c, .trials = 1};

@@ -3,6 +3,7 @@
 
 #include "devices/compilers/source/signature.h"
 #include "devices/worker/gpu_lock.h"
+#include "devices/worker/remote/machine.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -222,6 +223,25 @@ static enum lw_status start(struct lw_worker *worker, size_t bytes) {
   worker->needs_copy = false;
   worker->has_started = true;
   return status == LW_CRASHED || status == LW_HUNG ? LW_BROKEN : status;
+}
+
+/* Whether a process that starts now will be sound when the GPU is reserved, unless `gpu_faults`
+ * grows. A remote machine may go down without that. */
+static bool may_start_early(const struct lw_worker *worker) {
+  return worker->device.gpu && !worker->device.single_process && !lw_is_remote() &&
+         !worker->process && !worker->lock_depth && !lw_worker_expired(worker);
+}
+
+/* A start that fails here is tried again by the next compile, with the GPU reserved. */
+bool lw_worker_start_and_reserve(struct lw_worker *worker) {
+  double began = lw_now();
+  bool early = may_start_early(worker) && start(worker, LW_WORKER_BYTES) == LW_OK;
+  worker->waits.restarting += lw_now() - began;
+  if (!lw_worker_reserve_gpu(worker))
+    return false;
+  if (early && gpu_faults != worker->faults_at_start)
+    lw_worker_restart(worker);
+  return true;
 }
 
 static bool has_grown(struct lw_worker *worker) {

@@ -49,6 +49,10 @@ void lw_worker_restart(struct lw_worker *worker);
 bool lw_worker_reserve_gpu(struct lw_worker *worker);
 void lw_worker_release_gpu(struct lw_worker *worker);
 
+/* The same, for a worker that is about to launch. If it needs a new process, that starts first,
+ * while the others can still work. It is replaced if a GPU faults in the meantime. */
+bool lw_worker_start_and_reserve(struct lw_worker *worker);
+
 /* Whether the crash or hang that just ended its process cannot be another worker's doing. A fault
  * may reset the whole GPU, as on amdgpu, and then innocent processes fail too. */
 bool lw_worker_faulted_alone(struct lw_worker *worker);

@@ -62,6 +62,37 @@ START_TEST(a_reset_by_another_job_is_not_blamed_on_an_innocent_kernel) {
 }
 END_TEST
 
+static void *check_health(void *worker) {
+  return lw_device_is_healthy(worker, &(struct lw_error){0}) ? worker : NULL;
+}
+
+/* The mock makes the file `resets` along with a context. */
+START_TEST(a_process_starts_before_the_gpu_is_reserved_and_is_replaced_after_a_reset) {
+  setenv("MOCK_RESET", "guilty", true);
+  ck_assert_msg(lw_inventory_choose(&inventory, "cuda", &error), "%s", error.text);
+  struct lw_worker_settings settings = {.program = inventory.program};
+  struct lw_worker *holder = lw_worker_new(inventory.chosen[0], &settings);
+  struct lw_worker *waiter = lw_worker_new(inventory.chosen[0], &settings);
+  ck_assert(lw_worker_reserve_gpu(holder));
+  unlink("resets");
+  pthread_t thread;
+  pthread_create(&thread, NULL, check_health, waiter);
+  while (access("resets", F_OK) != 0)
+    usleep(1000);
+  struct lw_case *c = case_of("group 1\nin x : u32 = 1\nobserve x\n");
+  struct lw_attempt attempt = {.c = c, .trials = 1, .source = "guilty", .unconfirmed = true};
+  ck_assert(lw_attempt_all(holder, &attempt, 1, &error) && attempt.outcome.status == LW_CRASHED);
+  lw_worker_release_gpu(holder);
+  void *healthy;
+  pthread_join(thread, &healthy);
+  ck_assert(healthy);
+  lw_attempt_free(&attempt);
+  lw_case_free(c);
+  lw_worker_free(holder);
+  lw_worker_free(waiter);
+}
+END_TEST
+
 static void *run_innocent(void *device) {
   return lw_ran(run_source(*(struct lw_device *)device, "", false).outcome) ? device : NULL;
 }
@@ -197,6 +228,7 @@ Suite *test_suite(void) {
   Suite *suite = new_suite("gpu", 120, &tests);
   tcase_add_checked_fixture(tests, use_mock_cuda, NULL);
   tcase_add_test(tests, a_reset_by_another_job_is_not_blamed_on_an_innocent_kernel);
+  tcase_add_test(tests, a_process_starts_before_the_gpu_is_reserved_and_is_replaced_after_a_reset);
   tcase_add_test(tests, workers_take_turns_on_a_gpu_in_exclusive_process_mode);
   tcase_add_test(tests, a_gpu_in_exclusive_process_mode_gets_one_job);
   tcase_add_test(tests, a_gpu_that_stops_answering_is_set_aside);
