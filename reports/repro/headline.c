@@ -11,7 +11,6 @@
 #include "sim/case/text.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 
 #define TEXT(...) lw_string(&outline->wording->arena, __VA_ARGS__)
@@ -156,25 +155,30 @@ static const char *landmarks(const struct outline *outline, size_t from, size_t 
   return !last ? "" : *list ? TEXT("%s and then %s", list, last) : last;
 }
 
-/* What the first wrong lane holds, if that is the subject's result. */
-static const char *predicate_of(const struct outline *outline) {
+/* Such as "0, not 1", if what the first wrong lane holds is the subject's result; else NULL. */
+static const char *values_of(const struct outline *outline) {
   const struct lw_mismatch *mismatch = outline->wording->mismatch;
   const struct lw_snapshot *expected = &mismatch->expected;
   const struct lw_step *steps = outline->c->steps;
   if (!expected->count || expected->of_cells || expected->type.length > 1 ||
       outline->subject >= expected->step || expected->step >= outline->c->step_count ||
       steps[expected->step].operand[0].variable != steps[outline->subject].result)
-    return "is wrong";
+    return NULL;
   const bool *first = memchr(mismatch->wrong, true, expected->count);
   size_t item = first ? (size_t)(first - mismatch->wrong) : 0;
   if (!first || expected->state[item] == LW_ABSENT || expected->state[item] == LW_CHOSEN ||
       lw_holds_old_values(mismatch))
-    return "is wrong";
+    return NULL;
   enum lw_scalar scalar = expected->type.scalar;
   size_t high = scalar == LW_MASK ? expected->count + item : item;
-  return TEXT("gives %s, not %s,",
+  return TEXT("%s, not %s",
               lw_scalar_text(scalar, mismatch->observed[item], mismatch->observed[high]).text,
               lw_scalar_text(scalar, expected->bits[item], expected->bits[high]).text);
+}
+
+static const char *predicate_of(const struct outline *outline) {
+  const char *values = values_of(outline);
+  return values ? TEXT("gives %s,", values) : "is wrong";
 }
 
 /* What the wrong lanes did, if that is more than to hold a wrong value; else NULL. */
@@ -223,15 +227,15 @@ static const char *of_arithmetic(const struct outline *outline) {
 }
 
 /* Of a built-in with no landmark beside it. After `reduce`, the bug's title has the types and the
- * values that one built-in by itself needs, so this then gives NULL. */
+ * values that one built-in by itself needs, so this then only adds an example. */
 static const char *of_built_in(const struct outline *outline, const char *title) {
   const struct lw_step *step = &outline->c->steps[outline->subject];
   const char *makers = arithmetic_beside(outline, true, "after");
   const char *takers = arithmetic_beside(outline, false, "where its result goes into");
-  bool is_bare = !outline->wording->mismatch->original ||
-                 (fnmatch("* is wrong", title, 0) == 0 && !strstr(title, " on "));
-  if (!*makers && !*takers && step->turns == 1 && !is_bare)
-    return NULL;
+  if (!*makers && !*takers && step->turns == 1 && outline->wording->mismatch->original) {
+    const char *values = values_of(outline);
+    return values ? TEXT("%s (%s)", title, values) : NULL;
+  }
   return TEXT("%s %s%s%s", lw_step_words(outline->wording, step),
               step->depth ? "is wrong" : predicate_of(outline), place_of(outline, outline->subject),
               *takers ? takers : makers);
@@ -275,13 +279,13 @@ static const char *of_wrong_result(struct outline *outline, const char *title) {
               before, *before && *after ? ", and" : "", *after ? " before " : "", after);
 }
 
-/* Of a crash, a hang or a refusal. */
-static const char *of_stop(const struct outline *outline, const char *title) {
+/* Of a crash, a hang or a refusal. After `reduce`, the bug's title describes a lone landmark. */
+static const char *of_stop(const struct outline *outline) {
   const struct lw_mismatch *mismatch = outline->wording->mismatch;
   const struct lw_case *c = outline->c;
   size_t count = 0;
   const char *list = landmarks(outline, 0, c->step_count, &count);
-  bool says_more = strncmp(title, "a kernel ", strlen("a kernel ")) == 0;
+  bool says_more = !mismatch->original || count > 1;
   for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++)
     says_more |= mismatch->kind != LW_KIND_COMPILE && (step->depth || lw_present(step->guard));
   if (!count || count > MOST_LANDMARKS || !says_more || lw_is_invalid_output(mismatch))
@@ -302,8 +306,8 @@ static const char *outlined(struct lw_wording *wording, const struct lw_case *c,
   lw_expected_mapping(wording->mismatch, c, dialect, &mapping);
   if (!lw_simulate(c, dialect, &mapping, note_step, outline->ran, &(struct lw_simulation){0}))
     return NULL;
-  const char *text = wording->mismatch->kind == LW_KIND_WRONG ? of_wrong_result(outline, title)
-                                                              : of_stop(outline, title);
+  const char *text =
+      wording->mismatch->kind == LW_KIND_WRONG ? of_wrong_result(outline, title) : of_stop(outline);
   if (!text)
     return NULL;
   text = TEXT("%.*s", (int)(strlen(text) - (text[strlen(text) - 1] == ',')), text);

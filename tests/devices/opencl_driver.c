@@ -66,8 +66,8 @@ START_TEST(kernels_give_what_the_reference_does) {
   assert_contains(ran->out, "legal");
 }
 
-/* This driver cannot load the kernel, and says so only in the launch's event. */
-/* It is a crash only if a trivial kernel runs, so this also shows that a relative path works. */
+/* This driver cannot load the kernel, and says so only in the launch's event. That is a crash only
+ * if a trivial kernel runs, so this also shows that a relative path works. */
 START_TEST(a_launch_that_failed_is_not_judged) {
   use_driver(POCL_7);
   assert_status(shell("ln -s \"$LANEWISE_TEST_DRIVERS/pocl7\" pocl"), 0);

@@ -132,6 +132,29 @@ START_TEST(a_headline_outlines_the_kernel) {
 }
 END_TEST
 
+START_TEST(a_reduced_built_in_keeps_its_bugs_title_and_gains_an_example) {
+  struct lw_repro_program program = program_of(LW_STACK_OPENCL, "work_group_all(x)");
+  struct lw_mismatch mismatch = {
+      .original = 1,
+      .kind = LW_KIND_WRONG,
+      .title = (char *)"the bug's title",
+      .case_text =
+          (char *)"lanewise 1\ngroup 1\nin x : u32 = 2\ny = reduce.add.group x\nobserve y\n",
+      .step = (char *)"",
+      .line = 4,
+      .expected = {.step = 1,
+                   .type = {LW_U32, 1},
+                   .count = 1,
+                   .state = (uint8_t[]){LW_EXACT},
+                   .bits = (uint64_t[]){2}},
+      .observed = (uint64_t[]){3},
+      .wrong = (bool[]){true}};
+  struct lw_wording wording = {&mismatch, &program, {0}};
+  ck_assert_str_eq(lw_headline(&wording), "The bug's title (3, not 2)");
+  lw_arena_free(&wording.arena);
+}
+END_TEST
+
 Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("wording", 30, &tests);
@@ -141,5 +164,6 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_divergent_collective_cites_the_promise_of_reconvergence);
   tcase_add_test(tests, every_operation_has_a_clause_of_its_api);
   tcase_add_loop_test(tests, a_headline_outlines_the_kernel, 0, LW_COUNT(headlines));
+  tcase_add_test(tests, a_reduced_built_in_keeps_its_bugs_title_and_gains_an_example);
   return suite;
 }
