@@ -282,7 +282,8 @@ void lw_write_judge(FILE *to, const struct lw_repro_program *program, const char
     LINE("if (unlike_the_fault == 0) errors++;");
   if (program->other_check_count)
     write_other_checks(writer);
+  LINE("if (errors != 0) errors = 1;");
   if (roles & LW_PREMISES)
-    LINE(LW_EXCUSE " // the device chose otherwise, as it may");
+    LINE("if (other_choices != 0) " LW_GIVES_UNDECIDED ": the device chose otherwise, as it may");
   lw_arena_free(&writer->arena);
 }

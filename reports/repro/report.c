@@ -174,7 +174,8 @@ static void write_running(FILE *to, const struct lw_repro *repro) {
         to,
         "\nThe expected values are for the subgroups that this device formed. A device may form "
         "others,\nand then %s.\n",
-        is_script(repro) ? "a pass or a skip shows nothing" : "gets NOT APPLICABLE");
+        is_script(repro) ? "the test may be skipped, or fail with 77 for UNDECIDED"
+                         : "gets NOT APPLICABLE");
   if (program->assumed_width && roles)
     fprintf(to, "\nThe expected values are for subgroups of %u, as this device formed them.\n",
             program->assumed_width);

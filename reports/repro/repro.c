@@ -71,9 +71,13 @@ static const struct script {
   bool (*write)(FILE *to, const struct lw_repro_program *program, struct lw_error *error);
   const char *variable;
   const char *command;
+  const char *undecided; /* in what it prints for that verdict */
+  const char *skipped;   /* the same for a test that it skips with status 0; may be empty */
 } scripts[] = {
-    {"amber", "amber", lw_write_amber, "AMBER ?= amber", "$(AMBER) -d -v 1.2"},
-    {"piglit", "cl", lw_write_piglit, "TESTER ?= cl-program-tester", "$(TESTER)"},
+    {"amber", "amber", lw_write_amber, "AMBER ?= amber", "$(AMBER) -d -v 1.2",
+     "Verifier failed: " LW_UNDECIDED " == 0", ""},
+    {"piglit", "cl", lw_write_piglit, "TESTER ?= cl-program-tester", "$(TESTER)",
+     "but got " LW_UNDECIDED " ", "\"result\": \"skip\""},
 };
 
 static const struct script *find_script(const char *name) {
@@ -111,11 +115,13 @@ static void print_script(const struct script *script, struct lw_repro *repro, st
   const char *twin = repro->twin ? script_text(script, repro, true, arena, error) : NULL;
   repro->twin = twin ? repro->twin : NULL;
   const char *text = script_text(script, repro, false, arena, error);
-  bool twin_excuses = twin && strstr(twin, LW_EXCUSE);
   struct lw_template_fields fields = {.arena = arena};
-  lw_set_field(&fields, "excuse", "%s", LW_EXCUSE);
-  lw_set_flag(&fields, "excuses", twin_excuses || (text && strstr(text, LW_EXCUSE)));
-  lw_set_flag(&fields, "twin_excuses", twin_excuses);
+  lw_set_flag(&fields, "undecides",
+              (twin && strstr(twin, LW_GIVES_UNDECIDED)) ||
+                  (text && strstr(text, LW_GIVES_UNDECIDED)));
+  lw_set_field(&fields, "skipped", "%s", script->skipped);
+  lw_set_field(&fields, "mark", "%s", LW_GIVES_UNDECIDED);
+  lw_set_field(&fields, "undecided", "%s", script->undecided);
   lw_set_field(&fields, "variable", "%s", script->variable);
   lw_set_field(&fields, "command", "%s", script->command);
   lw_set_field(&fields, "suffix", "%s", script->suffix);

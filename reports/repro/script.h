@@ -19,9 +19,9 @@ const struct lw_repro_program *lw_judge_in_kernel(const struct lw_repro_program 
 
 /* The rest is for the writers. */
 
-/* Writes statements that judge the results, and count in the variables `errors` and
- * `other_choices`. In GLSL they read each check from an array of its name and of lw_judge_type().
- */
+/* Writes statements that judge the results. They count in the variables `errors` and
+ * `other_choices`, and leave 0, 1 or LW_UNDECIDED in the first. In GLSL they read each check from
+ * an array of its name and of lw_judge_type(). */
 void lw_write_judge(FILE *to, const struct lw_repro_program *program, const char *indent);
 const char *lw_judge_type(const struct lw_repro_program *program,
                           const struct lw_repro_check *check);
@@ -31,8 +31,9 @@ bool lw_fits_script(const struct lw_repro_program *program, struct lw_error *err
 
 enum { LW_PREMISES = LW_BIT(LW_CHECK_SUBGROUPS) | LW_BIT(LW_CHECK_CHOICES) };
 
-/* The judge's statement that passes a device which did not meet them. */
-#define LW_EXCUSE "if (other_choices != 0) errors = 0;"
+/* The verdict on a device that did not meet them. It is the status that a program would have. */
+#define LW_UNDECIDED "77"
+#define LW_GIVES_UNDECIDED "errors = " LW_UNDECIDED "; // UNDECIDED"
 
 /* The set of the roles of its checks. */
 unsigned lw_check_roles(const struct lw_repro_program *program);

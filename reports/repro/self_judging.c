@@ -44,7 +44,7 @@ static bool behaves_alike(const struct lw_repro_program *judging, const struct l
   struct lw_trial trial;
   bool alike = lw_start_trial(&trial, device, judging, NULL, false) &&
                lw_run_trial(&trial, "run") == (fails ? LW_TRIAL_FAILS : LW_TRIAL_PASSES) &&
-               (!fails || strstr(trial.log, "verdict["));
+               (!fails || strstr(trial.log, "verdict[0] is 1,"));
   lw_end_trial(&trial);
   return alike;
 }

@@ -120,34 +120,36 @@ START_TEST(what_a_format_cannot_say_is_refused) {
 }
 END_TEST
 
-/* The roles of up to three checks, what their buffers hold, and whether that is the fault. */
+/* The roles of up to three checks, what their buffers hold, and the verdict. */
 static const struct {
   const char *roles;
   const char *values[3];
-  bool fails;
+  unsigned verdict;
 } rulings[] = {
-    {"se", {"0..3", "0..3"}, false},
-    {"se", {"0..3", "0 1 2 4"}, true},
-    {"se", {"0 1 0 1", "0 1 2 4"}, false},
-    {"se", {"0", "1"}, false},
-    {"se", {"0", "0..3"}, true},
-    {"cr", {"0..3", "1"}, true},
-    {"cr", {"0..3", "1 1 1 2"}, false},
-    {"n", {"0 0xffc00001 0x3fc00000 0xbf000000"}, false},
-    {"n", {"0 0x7fc00000 0x3fc00001 0"}, true},
-    {"n", {"0 0x7f800000 0x3f800000 0"}, true},
-    {"n", {"0xbf000001 0x7fc00000 0x3f800000 0"}, true},
-    {"o", {"2 0 3 1"}, false},
-    {"o", {"0 1 1 2"}, true},
-    {"o", {"1..4"}, true},
-    {"mmm", {"0 1 0 1", "0 0 1 1", "2"}, false},
-    {"mmm", {"0", "0 1 0 1", "4"}, true},
-    {"mmm", {"0 0 2 2", "0 1 0 1", "2"}, true},
-    {"mmm", {"0 1 1 1", "0 0 1 2", "4"}, true},
+    {"se", {"0..3", "0..3"}, 0},
+    {"se", {"0..3", "0 1 2 4"}, 1},
+    {"se", {"0 1 0 1", "0 1 2 4"}, 77},
+    {"se", {"0", "1"}, 0},
+    {"se", {"0", "0..3"}, 1},
+    {"se", {"0 1 0 1", "0..3"}, 77},
+    {"ce", {"1 0 2 3", "0..3"}, 77},
+    {"cr", {"0..3", "1"}, 1},
+    {"cr", {"0..3", "1 1 1 2"}, 0},
+    {"n", {"0 0xffc00001 0x3fc00000 0xbf000000"}, 0},
+    {"n", {"0 0x7fc00000 0x3fc00001 0"}, 1},
+    {"n", {"0 0x7f800000 0x3f800000 0"}, 1},
+    {"n", {"0xbf000001 0x7fc00000 0x3f800000 0"}, 1},
+    {"o", {"2 0 3 1"}, 0},
+    {"o", {"0 1 1 2"}, 1},
+    {"o", {"1..4"}, 1},
+    {"mmm", {"0 1 0 1", "0 0 1 1", "2"}, 0},
+    {"mmm", {"0", "0 1 0 1", "4"}, 1},
+    {"mmm", {"0 0 2 2", "0 1 0 1", "2"}, 1},
+    {"mmm", {"0 1 1 1", "0 0 1 2", "4"}, 1},
 };
 
 /* The reference runs Amber's second shader, since Amber itself is not packaged. */
-START_TEST(the_judge_fails_only_what_no_device_may_give) {
+START_TEST(the_judge_tells_right_from_wrong_and_undecided) {
   static const char letters[] = {[LW_CHECK_SUBGROUPS] = 's', [LW_CHECK_CHOICES] = 'c',
                                  [LW_CHECK_EXPECTED] = 'e',  [LW_CHECK_NEAR] = 'n',
                                  [LW_CHECK_RECORDED] = 'r',  [LW_CHECK_ORDER] = 'o',
@@ -179,7 +181,7 @@ START_TEST(the_judge_fails_only_what_no_device_may_give) {
             options, count);
   free(options);
   assert_status(ran, 0);
-  ck_assert_int_eq(strtoul(ran->out, NULL, 10) != 0, rulings[_i].fails);
+  ck_assert_uint_eq(strtoul(ran->out, NULL, 10), rulings[_i].verdict);
 }
 END_TEST
 
@@ -195,11 +197,18 @@ START_TEST(a_piglit_kernel_judges_itself_where_it_is_seen_to_fail_so) {
   assert_contains(ran->out, "!= i % 4) other_choices++");
   assert_contains(ran->out, "0x100000006ul, 9, 9}");
   ck_assert_ptr_null(strstr(ran->out, "platform_regex"));
-  write_file("lenient", "#!/bin/sh\ngrep -q 'other_choices != 0) errors = 0' \"$1\"\n");
-  ran = shell("chmod +x lenient && make -C here run TESTER=true && "
-              "! make -C here run TESTER=../lenient");
+  write_file("tester", "#!/bin/sh\necho \"with tolerance 0, but got $GOT (0x..)\"; exit 1\n");
+  ran = shell("chmod +x tester && make -C here run TESTER=true && "
+              "! GOT=1 make -C here run TESTER=../tester");
   assert_status(ran, 0);
-  assert_contains(ran->out, "UNDECIDED");
+  ck_assert_ptr_null(strstr(ran->out, "UNDECIDED"));
+  ran = shell("GOT=77 make -C here run TESTER=../tester");
+  assert_status(ran, 2);
+  assert_contains(ran->out, "\nUNDECIDED");
+  write_file("tester", "#!/bin/sh\necho 'PIGLIT: {\"result\": \"skip\" }'\n");
+  ran = shell("make -C here run TESTER=../tester");
+  assert_status(ran, 2);
+  assert_contains(ran->out, "\nNOT APPLICABLE");
   ran = shell("lanewise repro 1 --format amber --out wrong; status=$?; ! ls wrong && exit $status");
   assert_status(ran, 2);
 }
@@ -213,7 +222,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, piglit_expects_whole_buffers_and_keeps_subgroups_to_their_platform);
   tcase_add_test(tests, piglit_gets_a_tolerance_in_ulps_only_if_it_still_sees_the_fault);
   tcase_add_test(tests, what_a_format_cannot_say_is_refused);
-  tcase_add_loop_test(tests, the_judge_fails_only_what_no_device_may_give, 0, LW_COUNT(rulings));
+  tcase_add_loop_test(tests, the_judge_tells_right_from_wrong_and_undecided, 0, LW_COUNT(rulings));
   tcase_add_test(tests, a_piglit_kernel_judges_itself_where_it_is_seen_to_fail_so);
   return suite;
 }
