@@ -8,6 +8,9 @@
 
 #include <json-c/json.h>
 
+/* What is not tried where a signature has `unchecked_rows`. */
+#define LW_UNCHECKED_ROWS "subscripts that leave only their row or field, which needs clang"
+
 struct lw_check_options {
   struct lw_common common;
   struct lw_check check; /* without its text and its device */

@@ -136,13 +136,16 @@ static void put_claim(struct json_object *facts, const struct lw_check_spec *spe
   }
 }
 
-static void put_untried(struct json_object *list, const struct lw_check *check) {
+static void put_untried(struct json_object *list, const struct lw_sweep *sweep) {
+  const struct lw_check *check = sweep->spec.check;
   lw_put_text(list, NULL,
               lw_shape_size(check->grid) > 1
                   ? "other grids; and each run is judged in one of its groups"
                   : "launches of more than one group");
   if (lw_is(check->claim.type, LW_FLOATS) && check->claim.fn && !check->claim.nan)
     lw_put_text(list, NULL, "NaNs; give --nan");
+  if (sweep->spec.binding->signature->unchecked_rows)
+    lw_put_text(list, NULL, LW_UNCHECKED_ROWS);
   if (check->device)
     lw_put_text(list, NULL, "the search for races, which needs the reference; leave out --device");
 }
@@ -160,7 +163,7 @@ struct json_object *lw_check_json(const struct lw_sweep *sweep,
   struct json_object *swept = lw_put_json(facts, "swept", json_object_new_array());
   for (size_t i = 0; i < sweep->row_count; i++)
     put_row(lw_put_json(swept, NULL, json_object_new_object()), sweep, &sweep->rows[i]);
-  put_untried(lw_put_json(facts, "untried", json_object_new_array()), sweep->spec.check);
+  put_untried(lw_put_json(facts, "untried", json_object_new_array()), sweep);
   lw_put_number(facts, "trials", sweep->runs);
   lw_put_number(facts, "least_trials", sweep->trials);
   lw_put_bool(facts, "bounded", sweep->bounded);

@@ -388,6 +388,7 @@ void lw_emit_instruction(struct lw_code_builder *builder,
     return;
   struct lw_instruction copy = *instruction;
   complete(&copy);
+  builder->code->scopes_subgroups |= copy.scope == LW_ACROSS_SUBGROUP && copy.order >= LW_RELAXED;
   if (!copy.guard || copy.opcode == LW_DO_JUMP) {
     append(builder, copy);
     return;

@@ -98,7 +98,8 @@ enum lw_opcode {
   LW_DO_IN_SPACE,     /* out[0] = whether the generic address in[0] is in `space` */
   LW_DO_INDEX, /* out[0] = the generic address in[0] + in[1] * `offset`, where in[1] is a `scalar`.
                   If `target` is not 0 and in[1] is not below it, any access there is a fault. */
-  LW_DO_BYTES_LEFT, /* out[0] = the bytes from the generic address in[0] to its object's end */
+  LW_DO_BYTES_LEFT,  /* out[0] = the bytes from the generic address in[0] to its object's end */
+  LW_DO_CHECK_INDEX, /* a fault unless the u64 in[0] is below in[1], or is unspecified */
 
   /* These access `count` (0 means 1; at most 4) consecutive `scalar`s at in[0] + `offset` in
    * `space`, in one indivisible step. The address must be a multiple of `alignment`, where 0 means
@@ -136,7 +137,9 @@ enum lw_opcode {
   LW_DO_CLAMPED_SHUFFLE,
   /* Waits for the lanes of `meeting`, and orders their accesses to `orders`. For the last two kinds
    * of meeting, here and in a collective, in[3] is the barrier's number and in[4], if it is given,
-   * the number of lanes to wait for. A lane that only `arrives` does not wait. */
+   * the number of lanes to wait for. A lane that only `arrives` does not wait. The barrier also
+   * acquires what its lanes' earlier fences released, unless it leaves that to their later fences,
+   * as one that `only_waits` does. */
   LW_DO_BARRIER,
 
   LW_DO_JUMP,   /* to label `target`; with a guard, this is the conditional branch */
@@ -178,7 +181,9 @@ struct lw_instruction {
   uint8_t axis;
   uint8_t segment;
   bool arrives;
+  bool only_waits;
   bool transposed;
+  bool overruns; /* a trap stands for an access that the compiler knows to be out of range */
 
   const char *text; /* must last as long as the code */
 
@@ -304,6 +309,7 @@ struct lw_code {
   lw_reg *call_registers;
   size_t call_register_count;
   struct lw_frame *statics; /* the private objects that are not automatic */
+  bool scopes_subgroups;    /* some fence or atomic reaches only its subgroup */
 };
 
 void lw_code_free(struct lw_code *code);

@@ -248,6 +248,10 @@ END_TEST
   "__global__ void k(int *in, int *out) {\n int a[4] = {}, x = in[0], b[4] = {}, *end = a + "      \
   "4;\n" statement ";\n out[0] = end[-1] + b[x] + x; }"
 
+#define NESTED(statement)                                                                          \
+  "__global__ void k(int *in, int *out) {\n struct { int a[2][2]; int2 b[2], c; } s = {}; int x "  \
+  "= in[0];\n" statement "; }"
+
 static const struct {
   enum route route;
   const char *path, *text;
@@ -262,27 +266,34 @@ static const struct {
      "kernel void k(global int *in, global int *out) {\n int4 é = 0, w = 0;\n"
      "((int *)&é)[4] = 1; }",
      "byte 16 of variable"},
-    {NVRTC, "a.cu", PRIVATE("a[x] = 1"), NULL},
+    {BARE, "a.cu", NESTED("out[0] = (&s.a[0][x + 1])[-1] + (&s.a[0][0])[x + 2]"), NULL},
+    {BARE, "a.cu", NESTED("s.a[0][x + 1] = 1"), "the index 2 in a row or field of 2"},
+    {LATEST_CLANG, "a.cu", NESTED("out[0] = s.b[-x].y"), "the index -1 in a row or field"},
+    {NVRTC, "a.cu", PRIVATE("a[x] = 1; if (x == 9) a[4] = 1"), NULL},
     {NVRTC, "a.cu", PRIVATE("a[x + 3] = 1"), "byte 16 of a, which has 16"},
-    {NVRTC, "a.cu", PRIVATE("a[4] = 1"), "subscript out of range"},
+    {NVRTC, "a.cu", PRIVATE("atomicAdd(out - x, 1)"), "byte -4 of"},
+    {NVRTC, "a.cu", PRIVATE("*(a + 4) = 1"), "outside its variable"},
+    {NVRTC, "a.cu", PRIVATE("out[1] = ((int2 *)a)[2].x"), "outside its variable"},
 };
 
-START_TEST(an_access_stays_within_its_private_variable) {
+START_TEST(an_access_stays_within_its_variable_and_row) {
   if (!choose(overruns[_i].route))
     return;
   const char *complaint = overruns[_i].complaint;
-  if (build(overruns[_i].path, overruns[_i].text, NULL, NULL, 32)) {
-    ck_assert_msg(complaint && strstr(error.text, complaint), "%s", error.text);
-  } else {
-    uint32_t out[LANES];
-    struct lw_execution execution;
-    ck_assert_int_eq(run(32, LW_SCHEDULE_RISING, out, &execution), !complaint);
-    if (complaint) {
-      assert_contains(execution.faults->text, complaint);
-      ck_assert_uint_eq(execution.faults->site.trace->line, 3);
-    }
-    lw_execution_free(&execution);
+  ck_assert_msg(!build(overruns[_i].path, overruns[_i].text, NULL, NULL, 32), "%s", error.text);
+  uint32_t out[LANES];
+  struct lw_execution execution;
+  ck_assert_int_eq(run(32, LW_SCHEDULE_RISING, out, &execution), !complaint);
+  if (complaint) {
+    ck_assert_int_eq(execution.faults->kind, LW_FAULT_OUT_OF_RANGE);
+    assert_contains(execution.faults->text, complaint);
+    const struct lw_source_line *place = execution.faults->site.trace;
+    while (strcmp(place->file, overruns[_i].path) != 0)
+      place++;
+    ck_assert_uint_eq(place->line, 3);
   }
+  ck_assert_int_eq(compiled.signature.unchecked_rows, overruns[_i].route == NVRTC);
+  lw_execution_free(&execution);
   release();
 }
 END_TEST
@@ -452,7 +463,7 @@ Suite *test_suite(void) {
                       LW_COUNT(languages));
   tcase_add_loop_test(tests, a_kernel_is_held_to_the_rules_of_its_language, 0, LW_COUNT(troubles));
   tcase_add_loop_test(tests, a_fault_survives_and_has_its_line, 0, LW_COUNT(faulty));
-  tcase_add_loop_test(tests, an_access_stays_within_its_private_variable, 0, LW_COUNT(overruns));
+  tcase_add_loop_test(tests, an_access_stays_within_its_variable_and_row, 0, LW_COUNT(overruns));
   tcase_add_test(tests, a_file_may_have_an_odd_name_a_byte_order_mark_and_crlf);
   tcase_add_loop_test(tests, the_compiler_tells_the_parameters, 0, LW_COUNT(signatures));
   tcase_add_test(tests, nvrtc_tells_the_same_parameters);

@@ -147,6 +147,21 @@ END_TEST
                          "if (s[0] == 1) b[1 + id] = c[id] + c[16 + id]; }"
 #define FLUSHED_ALL FLUSHED "; barrier()"
 
+/* Lane 0 hands a value to another lane through a flag. The width is 8. */
+#define ORDER(scope, order) "gl_Scope" scope ", gl_StorageSemanticsBuffer, gl_Semantics" order
+#define FENCE(scope, order) "memoryBarrier(" ORDER(scope, order) ");"
+#define BY_FLAG(reader, signal, wait)                                                              \
+  "void main() { if (id == 0) { b[1] = 5; " signal " } if (id == " reader ") { " wait              \
+  "\nb[2] = b[1]; } }"
+#define SIGNAL(scope) FENCE(scope, "Release") "atomicAdd(b[0], 1);"
+#define AWAIT(scope) "while (atomicOr(b[0], 0) == 0);" FENCE(scope, "Acquire")
+#define RELEASES(scope) "atomicAdd(b[0], 1u, " ORDER(scope, "Release") ");"
+#define ACQUIRES(scope) "while (atomicLoad(b[0], " ORDER(scope, "Acquire") ") == 0);"
+#define BY_BARRIER(reader, between)                                                                \
+  "void main() { if (id == 0) b[1] = 5; " between " if (id == " reader ")\nb[2] = b[1]; }"
+#define WAIT "controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, 0, 0);"
+#define NARROW_BARRIER "controlBarrier(gl_ScopeWorkgroup, " ORDER("Subgroup", "AcquireRelease") ");"
+
 enum { CLEAN = LW_FAULT_KINDS };
 
 static const struct {
@@ -162,6 +177,18 @@ static const struct {
      1, CLEAN, 0},
     {"void main() { b[id] = 1; subgroupMemoryBarrierBuffer(); barrier(); b[id + 16] = b[id ^ 8]; }",
      1, LW_FAULT_RACE, 7},
+    /* A release and an acquire pair only if each is in the other's scope. */
+    {BY_FLAG("8", SIGNAL("Workgroup"), AWAIT("Subgroup")), 1, LW_FAULT_RACE, 8},
+    {BY_FLAG("8", SIGNAL("Subgroup"), AWAIT("Device")), 1, LW_FAULT_RACE, 8},
+    {BY_FLAG("7", SIGNAL("Subgroup"), ACQUIRES("Device")), 1, CLEAN, 0},
+    /* Another subgroup's release does not end the first. */
+    {BY_FLAG("7", RELEASES("Device") "} if (id == 8) {" RELEASES("Device"),
+             "while (atomicOr(b[0], 0) < 2);" FENCE("Subgroup", "Acquire")),
+     1, CLEAN, 0},
+    {BY_BARRIER("8", FENCE("Device", "Release") WAIT FENCE("Workgroup", "Acquire")), 1, CLEAN, 0},
+    {BY_BARRIER("8", FENCE("Device", "Release") WAIT FENCE("Subgroup", "Acquire")), 1,
+     LW_FAULT_RACE, 8},
+    {BY_BARRIER("8", FENCE("Device", "Release") NARROW_BARRIER), 1, LW_FAULT_RACE, 8},
     /* barrier() alone orders only shared memory. */
     {"void main() { b[id] = id; barrier(); b[id + 16] = b[15 - id]; }", 1, LW_FAULT_RACE, 7},
     {"void main() { if (id == 9) { b[0] = 1; memoryBarrierBuffer(); } barrier(); b[id + 1] = b[0]; "

@@ -7,6 +7,7 @@
 #include "devices/compilers/compiler.h"
 #include "devices/compilers/source/frontend.h"
 #include "devices/compilers/source/ptx/entry.h"
+#include "devices/compilers/source/ptx/overruns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,8 +29,9 @@
 /* A variable that is used before it is set, and two kinds of missing return. */
 #define NVRTC_STRICT_WARNINGS "--diag-error=549,940,117"
 
-/* A constant subscript or pointer outside its array. Its PTX would reach another variable. */
-#define NVRTC_OVERRUNS "--diag-error=170,175"
+/* These have NVVM's optimiser run LLVM's pass, for lw_mark_overruns(). */
+#define NVRTC_BOUNDS_CHECKS "-Xnvvm=-Xopt -Xnvvm=-bounds-checking"
+#define NVCC_BOUNDS_CHECKS "-Xcicc=--Xopt,-bounds-checking"
 
 enum { NVIDIA_ARCHITECTURE = 90, LATEST_CUDA = 14000 };
 
@@ -72,7 +74,8 @@ static enum lw_status run_nvidia(struct route *route, const char *ending, char *
   lw_command_add_each(&options, "-G -std=c++20");
   lw_command_add_each(&options, is_nvcc ? "" : "-default-device --device-int128");
   lw_command_add(&options, source->strict & LW_STRICT_WARNINGS ? NVRTC_STRICT_WARNINGS : "-w");
-  lw_command_add_each(&options, source->nvrtc ? "" : NVRTC_OVERRUNS);
+  if (!source->nvrtc)
+    lw_command_add_each(&options, is_nvcc ? NVCC_BOUNDS_CHECKS : NVRTC_BOUNDS_CHECKS);
   lw_command_add_each(&options, source->options ? source->options : "");
   lw_command_add(&options, "-I%.*s.", slash ? (int)(slash + 1 - source->path) : 0, source->path);
   for (size_t i = 0; i < source->includes.count; i++)
@@ -85,6 +88,11 @@ static enum lw_status run_nvidia(struct route *route, const char *ending, char *
   fclose(log);
   free(text);
   lw_command_free(&options);
+  if (status == LW_OK) {
+    char *checked = *ptx;
+    *ptx = lw_mark_overruns(checked);
+    free(checked);
+  }
   return status == LW_UNSUPPORTED ? LW_REFUSED : status;
 }
 
@@ -144,6 +152,7 @@ static enum lw_status follow(struct route *route, struct lw_compiled *compiled, 
     char *symbol = source->entry && !about_entry ? lw_ptx_initial_value(ptx, ENTRY_VARIABLE) : NULL;
     lw_set_ptx(compiled, ptx);
     status = lw_describe_ptx(source->path, symbol ? symbol : source->entry, compiled);
+    compiled->signature.unchecked_rows = route->nvidia && !source->nvrtc;
     if (status != LW_OK && symbol)
       lw_fail(&compiled->error, 0, "%s: %s is not a __global__ function", source->path,
               source->entry);

@@ -1,7 +1,8 @@
-/* Two changes to the text of LLVM's IR. */
+/* Changes to the text of LLVM's IR. */
 #include "devices/compilers/source/ir.h"
 
 #include "base/base.h"
+#include "devices/compilers/source/subscripts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,7 +95,8 @@ static void mend_space_casts(char *ir) {
 }
 
 char *lw_prepare_ir(const char *ir) {
-  char *text = shield_allocas(ir);
+  char *checked = lw_check_subscripts(ir), *text = shield_allocas(checked);
+  free(checked);
   mend_space_casts(text);
   return text;
 }

@@ -97,7 +97,10 @@ static void allow_absent_sources(struct lw_code *code) {
 
 static struct lw_code *read_ptx(const struct lw_user_source *source,
                                 const struct lw_compiled *compiled, struct lw_error *error) {
-  const struct lw_ptx_options options = {source->path, &lw_dialects[source->language->dialect],
+  /* Code with no line information, such as NVRTC's own functions, has no place in a source. */
+  const char *file =
+      source->language->format == LW_FORMAT_PTX ? source->path : LW_OWN_HEADERS "/ptx";
+  const struct lw_ptx_options options = {file, &lw_dialects[source->language->dialect],
                                          .supply = lw_supply_builtin};
   struct lw_ptx_refusal refusal = {0};
   struct lw_ptx_module *module =

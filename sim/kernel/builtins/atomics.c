@@ -76,7 +76,8 @@ static void emit_scoped_barrier(struct lw_builtin *builtin, struct lw_instructio
       barrier.meeting == LW_MEETS_GROUP ? LW_ACROSS_GROUP : LW_ACROSS_SUBGROUP;
   struct lw_instruction fence = {LW_DO_FENCE, barrier.guard, .order = LW_RELEASE, .scope = scope,
                                  .orders = scope == own ? 0 : barrier.orders};
-  barrier.orders = scope <= own ? barrier.orders : 0;
+  barrier.only_waits = scope > own;
+  barrier.orders = barrier.only_waits ? 0 : barrier.orders;
   if (fence.orders)
     lw_emit_instruction(builder, &fence);
   lw_emit_instruction(builder, &barrier);

@@ -125,6 +125,13 @@ static bool emit_system_call(struct lw_builtin *builtin, const char *name) {
   else if (strcmp(name, "lw_wrong_mask") == 0)
     LW_EMIT(builtin->call->builder, TRAP,
             .text = "the mask of a _sync function must name just the active lanes that pass it");
+  else if (strcmp(name, "lw_overrun") == 0)
+    LW_EMIT(builtin->call->builder, TRAP, .overruns = true,
+            .text = "this access, at a constant index, reaches outside its variable");
+  else if (strcmp(name, "lw_check_subscript") == 0)
+    LW_EMIT(builtin->call->builder, CHECK_INDEX,
+            .in = {lw_builtin_argument(builtin, 0, LW_U64, 0),
+                   lw_builtin_argument(builtin, 1, LW_U64, 0)});
   else if (strcmp(name, "vprintf") == 0) /* thousands of runs would each print */
     lw_set_builtin_result(builtin, lw_scalar_type(LW_I32), 0,
                           lw_constant_operand(builtin->call->builder, 0));

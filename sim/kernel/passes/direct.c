@@ -116,6 +116,7 @@ bool lw_has_effects(const struct lw_code *code, const struct lw_instruction *ins
     return !instruction->direct;
   case LW_DO_CALL:
     return code->routines[instruction->target].has_effects;
+  case LW_DO_CHECK_INDEX:
   case LW_DO_JUMP:
   case LW_DO_RETURN:
     return false;

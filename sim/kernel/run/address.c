@@ -235,3 +235,14 @@ void lw_run_addressing(const struct lw_issue *issue) {
     lw_commit_row(issue, result, rows, LW_COUNT(rows));
   }
 }
+
+void lw_check_index(const struct lw_issue *issue) {
+  const struct lw_row *index = lw_row_of(issue, issue->at->in[0]);
+  const struct lw_row *length = lw_row_of(issue, issue->at->in[1]);
+  LW_EACH_LANE(lane, issue->lanes & ~index->unspecified)
+    if (index->bits[lane] >= length->bits[lane])
+      lw_stop_launch(issue, LW_FAULT_OUT_OF_RANGE, lw_lane_bit(lane),
+                     "this access has the index %" PRId64 " in a row or field of %" PRIu64
+                     " elements",
+                     (int64_t)index->bits[lane], length->bits[lane]);
+}

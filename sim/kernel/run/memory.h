@@ -44,7 +44,8 @@ struct lw_strong_accesses {
   struct lw_access_list writes;
   struct lw_access_record last_write; /* of its lane alone */
   uint32_t later_reads;
-  struct lw_vector_clock *released[2]; /* to the device, and to one group */
+  struct lw_vector_clock *released[2];       /* to the device, and to one group */
+  struct lw_vector_clock **within_subgroups; /* to each subgroup of that group; may be NULL */
   uint32_t group;
 
   bool delayed;        /* no lane has read the last write yet */
@@ -111,6 +112,7 @@ static inline const struct lw_memory_word *lw_word_if_made(const struct lw_memor
 
 /* From address.c. */
 void lw_run_addressing(const struct lw_issue *issue);
+void lw_check_index(const struct lw_issue *issue);
 
 /* An access before it is checked. */
 struct lw_wanted_access {
@@ -280,6 +282,7 @@ void lw_start_epoch(const struct lw_issue *issue);
 void lw_run_fence(const struct lw_issue *issue);
 /* What a strong access releases into its word and acquires from it. */
 void lw_pass_clocks(const struct lw_word_access *access);
+void lw_forget_releases(struct lw_executor_state *state, struct lw_strong_accesses *word);
 
 /* A barrier of all the parts' lanes. */
 void lw_order_meeting(const struct lw_issue *parts, unsigned count, unsigned orders);

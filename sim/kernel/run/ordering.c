@@ -3,13 +3,16 @@
  * A barrier of a whole group or subgroup only notes its epoch, and sim/rules/race.h draws the
  * conclusions. Vector clocks carry the rest: barriers of only some lanes, and a release that an
  * acquire observes through a volatile or atomic access. A fence orders nothing by itself. A barrier
- * passes each lane's fences on to the others, so one lane may signal or wait for its group. */
+ * passes each lane's fences on to the others, so one lane may signal or wait for its group.
+ *
+ * A release and an acquire pair only if each is in the other's scope. So a release goes into the
+ * clocks of its scope and of all narrower ones, and an acquire takes from the same. */
 #include "sim/kernel/run/memory.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEVICE, GROUP };
+enum { DEVICE = LW_ACROSS_DEVICE, GROUP = LW_ACROSS_GROUP, SUBGROUP = LW_ACROSS_SUBGROUP };
 
 /* A clock has keys for a lane, for a subgroup and for a whole group. */
 enum { SUBGROUP_KEYS = LW_MAX_LANES, GROUP_KEY = 2 * LW_MAX_LANES, KEYS = 4 * LW_MAX_LANES };
@@ -50,8 +53,10 @@ bool lw_lacks_acquire(const struct lw_issue *issue, unsigned lane, unsigned memo
   if (!clocks)
     return false;
   clocks += issue->subgroup->item[lane];
-  return lw_clock_knows(issue, clocks->observed[DEVICE], memory, record, item) ||
-         lw_clock_knows(issue, clocks->observed[GROUP], memory, record, item);
+  for (unsigned scope = DEVICE; scope <= SUBGROUP; scope++)
+    if (lw_clock_knows(issue, clocks->observed[scope], memory, record, item))
+      return true;
+  return false;
 }
 
 /* A barrier of its subgroup counts for other subgroups once a lane from there has met the group. */
@@ -161,47 +166,86 @@ static bool acquires(const struct lw_instruction *at) {
 
 static bool releases(const struct lw_instruction *at) { return at->order >= LW_RELEASE; }
 
-static unsigned widest_scope(const struct lw_instruction *at) {
-  return at->scope == LW_ACROSS_DEVICE ? DEVICE : GROUP;
+static unsigned widest_scope(const struct lw_instruction *at, bool only_shared) {
+  return only_shared ? LW_MAX(at->scope, LW_ACROSS_GROUP) : at->scope;
+}
+
+static unsigned narrowest_scope(const struct lw_issue *issue) {
+  return issue->state->code->scopes_subgroups ? SUBGROUP : GROUP;
 }
 
 void lw_run_fence(const struct lw_issue *issue) {
   const struct lw_instruction *at = issue->at;
   size_t *bytes = &issue->state->bytes;
-  unsigned widest = at->orders == LW_ORDERS_SHARED ? GROUP : widest_scope(at);
+  unsigned widest = widest_scope(at, at->orders == LW_ORDERS_SHARED);
+  unsigned narrowest = narrowest_scope(issue);
   if (issue->state->dispatch.ignores_races || !at->orders)
     return;
   lw_start_epoch(issue);
   if (releases(at))
     lw_note_release(issue);
-  bool narrow = releases(at) && at->scope == LW_ACROSS_SUBGROUP;
-  issue->state->execution->width_matters |= narrow;
-  issue->subgroup->group->has_subgroup_fences |= narrow;
-  issue->subgroup->group->fenced[widest] |= releases(at) && !narrow ? at->orders : 0;
+  issue->state->execution->width_matters |= widest == SUBGROUP;
+  if (releases(at) && widest != SUBGROUP)
+    issue->subgroup->group->fenced[widest] |= at->orders;
   if (releases(at) && widest == DEVICE && at->orders == LW_ORDERS_ALL)
     issue->subgroup->just_fenced |= issue->lanes;
   LW_EACH_LANE(lane, issue->lanes) {
     struct lw_lane_clocks *clocks = clocks_of(issue, lane);
-    for (unsigned scope = widest; acquires(at) && scope <= GROUP; scope++) {
+    for (unsigned scope = widest; acquires(at) && scope <= narrowest; scope++) {
       lw_learn_clock(&clocks->known, clocks->observed[scope], bytes);
       lw_forget_clock(&clocks->observed[scope], bytes);
     }
     if (!releases(at))
       continue;
-    learn_lane(issue, lane, narrow ? &clocks->fenced_for_subgroup : &clocks->fenced[widest]);
-    lw_learn_clock(&clocks->fenced[GROUP], clocks->fenced[widest], bytes);
+    learn_lane(issue, lane, &clocks->fenced[widest]);
+    for (unsigned scope = widest + 1; scope <= narrowest; scope++)
+      lw_learn_clock(&clocks->fenced[scope], clocks->fenced[widest], bytes);
   }
+}
+
+static void forget_group_releases(struct lw_executor_state *state,
+                                  struct lw_strong_accesses *word) {
+  lw_forget_clock(&word->released[GROUP], &state->bytes);
+  if (!word->within_subgroups)
+    return;
+  for (unsigned i = 0; i < state->subgroup_count; i++)
+    lw_forget_clock(&word->within_subgroups[i], &state->bytes);
+  state->bytes -= state->subgroup_count * sizeof(struct lw_vector_clock *);
+  free(word->within_subgroups);
+  word->within_subgroups = NULL;
+}
+
+void lw_forget_releases(struct lw_executor_state *state, struct lw_strong_accesses *word) {
+  lw_forget_clock(&word->released[DEVICE], &state->bytes);
+  forget_group_releases(state, word);
+}
+
+/* What the word passes on within the access's instance of that scope. */
+static struct lw_vector_clock **released_in(const struct lw_word_access *access, unsigned scope) {
+  struct lw_executor_state *state = access->issue->state;
+  struct lw_strong_accesses *word = access->word->strong;
+  if (scope != SUBGROUP)
+    return &word->released[scope];
+  if (!word->within_subgroups) {
+    lw_charge_memory(state, state->subgroup_count * sizeof(struct lw_vector_clock *));
+    word->within_subgroups = lw_alloc(state->subgroup_count, sizeof(struct lw_vector_clock *));
+  }
+  return &word->within_subgroups[access->issue->subgroup->index];
 }
 
 static void observe(const struct lw_word_access *access) {
   const struct lw_issue *issue = access->issue;
   const struct lw_strong_accesses *word = access->word->strong;
-  for (unsigned scope = widest_scope(issue->at); scope <= GROUP; scope++) {
-    if (!word->released[scope] || (scope == GROUP && word->group != access->record.group))
+  unsigned narrowest = word->group != access->record.group ? DEVICE
+                       : word->within_subgroups            ? SUBGROUP
+                                                           : GROUP;
+  for (unsigned scope = issue->at->scope; scope <= narrowest; scope++) {
+    struct lw_vector_clock *released = *released_in(access, scope);
+    if (!released)
       continue;
     struct lw_lane_clocks *clocks = clocks_of(issue, access->lane);
-    lw_learn_clock(acquires(issue->at) ? &clocks->known : &clocks->observed[scope],
-                   word->released[scope], &issue->state->bytes);
+    lw_learn_clock(acquires(issue->at) ? &clocks->known : &clocks->observed[scope], released,
+                   &issue->state->bytes);
   }
 }
 
@@ -217,22 +261,23 @@ static void release(const struct lw_word_access *access) {
     learn_lane(issue, access->lane, &own);
   }
   const struct lw_lane_clocks *clocks = clocks_of(issue, access->lane);
-  if (word->group != group->index &&
-      (own || clocks->fenced[GROUP] || clocks->fenced_for_subgroup)) {
-    lw_forget_clock(&word->released[GROUP], bytes);
-    word->group = group->index;
-  }
-  lw_learn_clock(&word->released[GROUP], clocks->fenced_for_subgroup, bytes);
-  for (unsigned scope = access->region->shared ? GROUP : widest_scope(issue->at); scope <= GROUP;
-       scope++) {
-    lw_learn_clock(&word->released[scope], clocks->fenced[scope], bytes);
-    lw_learn_clock(&word->released[scope], own, bytes);
-    group->has_released |= scope == DEVICE && (own || clocks->fenced[scope]);
+  for (unsigned scope = widest_scope(issue->at, access->region->shared);
+       scope <= narrowest_scope(issue); scope++) {
+    if (!own && !clocks->fenced[scope])
+      continue;
+    if (scope != DEVICE && word->group != group->index) {
+      forget_group_releases(issue->state, word);
+      word->group = group->index;
+    }
+    lw_learn_clock(released_in(access, scope), clocks->fenced[scope], bytes);
+    lw_learn_clock(released_in(access, scope), own, bytes);
+    group->has_released |= scope == DEVICE;
   }
   lw_forget_clock(&own, bytes);
 }
 
 void lw_pass_clocks(const struct lw_word_access *access) {
+  access->issue->state->execution->width_matters |= access->issue->at->scope == LW_ACROSS_SUBGROUP;
   if (access->kind != LW_ACCESS_WRITE)
     observe(access);
   if (access->kind != LW_ACCESS_READ &&
@@ -240,6 +285,7 @@ void lw_pass_clocks(const struct lw_word_access *access) {
     release(access);
 }
 
+/* These two leave a subgroup's clocks with their lane. */
 static void learn_clocks(struct lw_lane_clocks *to, const struct lw_lane_clocks *from,
                          size_t *bytes) {
   lw_learn_clock(&to->known, from->known, bytes);
@@ -255,6 +301,12 @@ static void forget_clocks(struct lw_lane_clocks *clocks, size_t *bytes) {
     lw_forget_clock(&clocks->observed[scope], bytes);
     lw_forget_clock(&clocks->fenced[scope], bytes);
   }
+}
+
+static void forget_all_clocks(struct lw_lane_clocks *clocks, size_t *bytes) {
+  forget_clocks(clocks, bytes);
+  lw_forget_clock(&clocks->observed[SUBGROUP], bytes);
+  lw_forget_clock(&clocks->fenced[SUBGROUP], bytes);
 }
 
 void lw_release_to_barrier(const struct lw_issue *issue, struct lw_lane_clocks *barrier) {
@@ -273,15 +325,21 @@ void lw_release_to_barrier(const struct lw_issue *issue, struct lw_lane_clocks *
   }
 }
 
-static void share_subgroup_fences(const struct lw_issue *parts, unsigned count) {
+/* Gives each lane at a barrier what the others in that scope have fenced, as known or as observed.
+ * The parts of one subgroup lie together. */
+static void pass_fences(const struct lw_issue *parts, unsigned count, unsigned scope,
+                        bool acquired) {
   size_t *bytes = &parts->state->bytes;
-  for (const struct lw_issue *part = parts; part < parts + count; part++) {
+  for (const struct lw_issue *first = parts, *end = parts; first < parts + count; first = end) {
     struct lw_vector_clock *all = NULL;
-    for (const struct lw_issue *other = parts; other < parts + count; other++)
-      LW_EACH_LANE(lane, other->subgroup == part->subgroup ? other->lanes : 0)
-        lw_learn_clock(&all, clocks_of(other, lane)->fenced_for_subgroup, bytes);
-    LW_EACH_LANE(lane, part->lanes)
-      lw_learn_clock(&clocks_of(part, lane)->known, all, bytes);
+    for (; end < parts + count && (scope == GROUP || end->subgroup == first->subgroup); end++)
+      LW_EACH_LANE(lane, end->lanes)
+        lw_learn_clock(&all, clocks_of(end, lane)->fenced[scope], bytes);
+    for (const struct lw_issue *part = first; part < end; part++)
+      LW_EACH_LANE(lane, part->lanes) {
+        struct lw_lane_clocks *clocks = clocks_of(part, lane);
+        lw_learn_clock(acquired ? &clocks->known : &clocks->observed[scope], all, bytes);
+      }
     lw_forget_clock(&all, bytes);
   }
 }
@@ -300,8 +358,8 @@ void lw_acquire_from_barrier(struct lw_executor_state *state, const struct lw_is
       learn_clocks(clocks_of(part, lane), barrier, bytes);
     }
   forget_clocks(barrier, bytes);
-  if (count && parts->subgroup->group->has_subgroup_fences)
-    share_subgroup_fences(parts, count);
+  if (count && state->code->scopes_subgroups)
+    pass_fences(parts, count, SUBGROUP, true);
 }
 
 /* A fence for the group says no more than a barrier of all of it that orders the same memory. */
@@ -344,9 +402,10 @@ static void note_whole_barrier(const struct lw_issue *issue, unsigned orders, bo
     if (of_group && group->live == issue->state->lanes)
       group->past[memory] = group->now;
   }
-  if (of_group)
-    drop_group_fences(issue, orders);
-  if (of_group && group->live == issue->state->lanes)
+  if (!of_group || issue->at->only_waits)
+    return;
+  drop_group_fences(issue, orders);
+  if (group->live == issue->state->lanes)
     merge_device_fences(issue);
 }
 
@@ -358,8 +417,15 @@ void lw_order_meeting(const struct lw_issue *parts, unsigned count, unsigned ord
     lanes += lw_count_lanes(parts[i].lanes);
   bool of_subgroup = parts->subgroup == parts[count - 1].subgroup &&
                      lanes == lw_count_lanes(parts->subgroup->live);
-  if (lanes == group->live || of_subgroup) {
+  bool whole = lanes == group->live || of_subgroup;
+  if (whole)
     note_whole_barrier(parts, orders, lanes == group->live);
+  if (parts->at->only_waits) {
+    for (unsigned scope = GROUP; group->clocks && scope <= narrowest_scope(parts); scope++)
+      pass_fences(parts, count, scope, false);
+    return;
+  }
+  if (whole) {
     if (!group->clocks)
       return;
     for (const struct lw_issue *part = parts; part < parts + count; part++)
@@ -375,16 +441,17 @@ void lw_order_meeting(const struct lw_issue *parts, unsigned count, unsigned ord
 void lw_share_observations(const struct lw_issue *parts, unsigned count) {
   size_t *bytes = &parts->state->bytes;
   struct lw_lane_clocks all = {0};
+  unsigned narrowest = parts->subgroup == parts[count - 1].subgroup ? SUBGROUP : GROUP;
   for (unsigned pass = 0; pass < 2; pass++)
     for (const struct lw_issue *part = parts; part < parts + count; part++)
       LW_EACH_LANE(lane, part->lanes) {
         struct lw_lane_clocks *to = pass ? clocks_of(part, lane) : &all;
         const struct lw_lane_clocks *from = pass ? &all : clocks_of(part, lane);
         lw_learn_clock(&to->known, from->known, bytes);
-        lw_learn_clock(&to->observed[DEVICE], from->observed[DEVICE], bytes);
-        lw_learn_clock(&to->observed[GROUP], from->observed[GROUP], bytes);
+        for (unsigned scope = DEVICE; scope <= narrowest; scope++)
+          lw_learn_clock(&to->observed[scope], from->observed[scope], bytes);
       }
-  forget_clocks(&all, bytes);
+  forget_all_clocks(&all, bytes);
 }
 
 void lw_end_ordering(struct lw_executor_state *state, struct lw_work_group *group) {
@@ -396,10 +463,8 @@ void lw_end_ordering(struct lw_executor_state *state, struct lw_work_group *grou
     forget_clocks(&group->barriers[i].released, &state->bytes);
   if (!group->clocks)
     return;
-  for (unsigned item = 0; item < state->lanes; item++) {
-    forget_clocks(&group->clocks[item], &state->bytes);
-    lw_forget_clock(&group->clocks[item].fenced_for_subgroup, &state->bytes);
-  }
+  for (unsigned item = 0; item < state->lanes; item++)
+    forget_all_clocks(&group->clocks[item], &state->bytes);
   state->bytes -= state->lanes * sizeof *group->clocks;
   free(group->clocks);
 }

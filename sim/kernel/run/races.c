@@ -255,11 +255,6 @@ static inline void overwrite(const struct lw_word_access *access, struct lw_acce
   }
 }
 
-static void forget_releases(struct lw_executor_state *state, struct lw_strong_accesses *strong) {
-  lw_forget_clock(&strong->released[0], &state->bytes);
-  lw_forget_clock(&strong->released[1], &state->bytes);
-}
-
 bool lw_check_store(const struct lw_word_access *access) {
   struct lw_memory_word *word = access->word;
   const struct lw_access_record *newest = lw_newest_record(&word->writes);
@@ -274,7 +269,7 @@ bool lw_check_store(const struct lw_word_access *access) {
     if (!has_observed(access))
       overwrite(access, &word->strong->writes, A_STRONG_WRITE);
     overwrite(access, &word->strong->reads, A_READ);
-    forget_releases(access->issue->state, word->strong);
+    lw_forget_releases(access->issue->state, word->strong);
     word->strong->delayed = false;
   }
   lw_add_record(access->issue->state, &word->writes, &access->record, access->past, true);
@@ -400,7 +395,7 @@ uint8_t lw_check_strong_access(const struct lw_word_access *access) {
     lw_delay_write(access);
   }
   if (access->kind == LW_ACCESS_WRITE)
-    forget_releases(state, word->strong);
+    lw_forget_releases(state, word->strong);
   lw_pass_clocks(access);
   return fed;
 }
@@ -417,7 +412,7 @@ void lw_forget_accesses(struct lw_executor_state *state, struct lw_memory_word *
     return;
   empty_list(state, &word->strong->reads);
   empty_list(state, &word->strong->writes);
-  forget_releases(state, word->strong);
+  lw_forget_releases(state, word->strong);
   state->bytes -= sizeof *word->strong;
   free(word->strong);
 }

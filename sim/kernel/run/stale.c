@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 void lw_note_release(const struct lw_issue *issue) {
-  if (!issue->state->released_at)
+  if (!issue->state->released_at || issue->at->scope == LW_ACROSS_SUBGROUP)
     return;
   const struct lw_work_group *group = issue->subgroup->group;
   issue->state->released_at[group->index][LW_ACROSS_GROUP] = group->now;

@@ -97,13 +97,12 @@ enum { LW_BARRIERS = 16, LW_POLLS = 16 };
 /* What a barrier orders, as the bits of `orders` have it. Every barrier orders execution. */
 enum { LW_SHARED_MEMORY, LW_GLOBAL_MEMORY, LW_EXECUTION, LW_MEMORIES };
 
-/* What a lane knows through fences, atomics, and barriers of only some lanes. Each array by scope
- * has the device first and then the group. */
+/* What a lane knows through fences, atomics, and barriers of only some lanes. The arrays are by
+ * scope, and have the subgroup's clocks only if the code `scopes_subgroups`. */
 struct lw_lane_clocks {
   struct lw_vector_clock *known;
-  struct lw_vector_clock *observed[2];         /* what its next fence will acquire */
-  struct lw_vector_clock *fenced[2];           /* what its next atomic store will release */
-  struct lw_vector_clock *fenced_for_subgroup; /* which a barrier passes on only within that */
+  struct lw_vector_clock *observed[LW_WITHIN_LANE]; /* what its next fence will acquire */
+  struct lw_vector_clock *fenced[LW_WITHIN_LANE];   /* what its next atomic store will release */
 };
 
 /* What a subgroup has done since memory last changed, to tell waiting from work. */
@@ -183,7 +182,6 @@ struct lw_work_group {
   struct lw_lane_clocks *clocks;   /* by local index; NULL until one is needed */
   uint8_t fenced[2];               /* by scope, the memory fenced since the last barrier */
   bool has_released;
-  bool has_subgroup_fences;
 };
 
 /* A race that is reported at the end, unless its read turns out to be the guess of a swap loop. */

@@ -193,7 +193,7 @@ static enum outcome_of_step run_control(struct lw_issue *issue, struct lw_strand
   }
   park(issue, strand);
   if (at->opcode == LW_DO_TRAP)
-    lw_stop_launch(issue, LW_FAULT_TRAP, issue->lanes, "%s",
+    lw_stop_launch(issue, at->overruns ? LW_FAULT_OUT_OF_RANGE : LW_FAULT_TRAP, issue->lanes, "%s",
                    at->text ? at->text : "the kernel traps");
   else if (at->opcode == LW_DO_RETURN || at->opcode == LW_DO_EXIT)
     lw_end_lanes(issue->state, issue->subgroup, strand);
@@ -227,6 +227,9 @@ static inline enum outcome_of_step run_instruction(struct lw_issue *issue,
   case LW_DO_INDEX:
   case LW_DO_BYTES_LEFT:
     lw_run_addressing(issue);
+    break;
+  case LW_DO_CHECK_INDEX:
+    lw_check_index(issue);
     break;
   case LW_DO_LOAD:
   case LW_DO_STORE:

@@ -66,8 +66,9 @@ static void read_barrier(struct lw_spv_reader *r, struct lw_instruction ordering
   bool both = ordering.order == LW_ACQUIRE_RELEASE, fenced = !both || ordering.scope != own;
   if (fenced && ordering.order != LW_ACQUIRE)
     fence(r, ordering, LW_RELEASE);
-  LW_SPV_DO(r, BARRIER, .meeting = group ? LW_MEETS_GROUP : LW_MEETS_ACTIVE,
-            .orders = both && ordering.scope <= own ? ordering.orders : 0);
+  uint8_t orders = both && ordering.scope <= own ? ordering.orders : 0;
+  LW_SPV_DO(r, BARRIER, .meeting = group ? LW_MEETS_GROUP : LW_MEETS_ACTIVE, .orders = orders,
+            .only_waits = !orders);
   if (fenced && ordering.order != LW_RELEASE)
     fence(r, ordering, LW_ACQUIRE);
 }

@@ -1,0 +1,11 @@
+/* NVRTC and nvcc fold a constant index into a variable's place in the frame, so their PTX does not
+ * show that the access has left its variable. LLVM's bounds checks run before that. */
+#ifndef LW_PTX_OVERRUNS_H
+#define LW_PTX_OVERRUNS_H
+
+/* A copy of unoptimised PTX with such checks, for the caller to free. A check that is known to fail
+ * becomes a call of the built-in lw_overrun. The others go, since the executor makes them itself
+ * and can name the variable. */
+char *lw_mark_overruns(const char *ptx);
+
+#endif
