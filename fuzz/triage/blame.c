@@ -3,6 +3,9 @@
 
 #include "devices/runners/reference/reference.h"
 #include "reports/symptom.h"
+#include "sim/kernel/execute.h"
+
+#include <stdlib.h>
 
 enum on_reference { PASSES, FAILS_ALIKE, UNKNOWN };
 
@@ -23,12 +26,12 @@ static bool explains(const struct lw_device *device, const struct lw_symptom *sy
          (symptom->kind == LW_KIND_CRASH && !symptom->while_compiling && kind != LW_KIND_COMPILE);
 }
 
-static enum on_reference ask(const struct lw_device *device,
-                             const struct lw_worker_settings *settings,
-                             const struct question *question) {
-  struct lw_worker *worker = lw_worker_new(device, settings);
-  lw_worker_set_deadline(worker, question->deadline);
-  struct lw_attempt attempt = {.c = question->c, .trials = 1};
+static enum on_reference ask_once(struct lw_worker *worker, const struct question *question,
+                                  unsigned schedule) {
+  const struct lw_device *device = lw_worker_device(worker);
+  char *source = lw_emit_case(device, question->c), *own = lw_case_needs(device, question->c);
+  char *needs = lw_format(LW_SCHEDULE_NEED "=%u %s", schedule, own);
+  struct lw_attempt attempt = {.c = question->c, .trials = 1, .source = source, .needs = needs};
   struct lw_symptom symptom;
   enum on_reference answer = UNKNOWN;
   if (lw_attempt_all(worker, &attempt, 1, &(struct lw_error){0})) {
@@ -39,6 +42,24 @@ static enum on_reference ask(const struct lw_device *device,
       answer = PASSES;
   }
   lw_attempt_free(&attempt);
+  free(needs);
+  free(own);
+  free(source);
+  return answer;
+}
+
+/* A front end's fault may show in only some orders of the lanes. */
+static enum on_reference ask(const struct lw_device *device,
+                             const struct lw_worker_settings *settings,
+                             const struct question *question) {
+  if (!lw_device_accepts(device, question->c, &(struct lw_error){0}))
+    return UNKNOWN;
+  struct lw_worker *worker = lw_worker_new(device, settings);
+  lw_worker_set_deadline(worker, question->deadline);
+  unsigned schedules = question->kind == LW_KIND_COMPILE ? 1 : LW_SCHEDULES;
+  enum on_reference answer = PASSES;
+  for (unsigned schedule = 1; schedule <= schedules && answer == PASSES; schedule++)
+    answer = ask_once(worker, question, schedule);
   lw_worker_free(worker);
   return answer;
 }
@@ -60,8 +81,8 @@ static const struct lw_compiler *first_at_fault(struct lw_device device,
   return compiler;
 }
 
-/* One run tries one order of the atomics, and does not show how far a load from a `__restrict__`
- * pointer may move. So a wrong image may pass it. */
+/* Whether a wrong image may pass, because the reference tries only some orders of the atomics, and
+ * does not move a load from a `__restrict__` pointer as far as a back end may. */
 static bool leaves_freedom(const struct lw_case *c) {
   bool leaves = lw_has_style(c, LW_STYLE_RESTRICT), after_atomic = false;
   for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++) {
@@ -93,7 +114,10 @@ char *lw_blame(const struct lw_worker *worker, const struct lw_case *c, enum lw_
   lw_case_free(at_its_width);
   if (simulated) /* with no driver to agree with it, it may itself be at fault */
     return lw_format("%s or lanewise", compiler->name);
-  if (answer == PASSES && !(back_end && leaves_freedom(c)))
+  /* Front ends that write PTX choose how to make atomics and loads. SPIR-V has one form of each. */
+  if (answer == PASSES && kind != LW_KIND_COMPILE && device->architecture && leaves_freedom(c))
+    answer = UNKNOWN;
+  if (answer == PASSES)
     return back_end ? lw_format("%s", back_end) : NULL;
   return lw_format("%s%s", compiler->name, answer == UNKNOWN && !back_end ? " or driver" : "");
 }

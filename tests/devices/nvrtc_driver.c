@@ -135,7 +135,7 @@ static const char *const blames[][2] = {
     {"group 2\nstyle restrict\nin x : u32 = 1 2\nobserve x\n", "NVRTC"},
 };
 
-START_TEST(ptxas_is_blamed_only_if_one_run_clears_the_ptx) {
+START_TEST(ptxas_is_blamed_only_if_the_reference_clears_the_ptx) {
   ck_assert_msg(probe() == LW_OK, "%s", error.text);
   assert_blamed(devices, blames[_i][0], LW_KIND_WRONG, blames[_i][1]);
 }
@@ -174,7 +174,8 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, tells_a_refusal_from_other_failures, 0, LW_COUNT(outcomes));
   tcase_add_test(tests, every_form_is_valid_and_cases_compile);
   tcase_add_test(tests, a_planted_refusal_is_blamed_on_nvrtc);
-  tcase_add_loop_test(tests, ptxas_is_blamed_only_if_one_run_clears_the_ptx, 0, LW_COUNT(blames));
+  tcase_add_loop_test(tests, ptxas_is_blamed_only_if_the_reference_clears_the_ptx, 0,
+                      LW_COUNT(blames));
   tcase_add_test(tests, a_reproducer_of_the_stored_kernel_calls_nvrtc);
   return suite;
 }
