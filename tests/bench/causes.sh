@@ -6,9 +6,10 @@
 # are in DRIVER-causes/, and a campaign's is DRIVER-SEED.db.
 #
 # Each of the driver's cases is diagnosed by itself. A cause was "told apart" if the campaign
-# established a bug that `merge` joins with its case's, or whose example its cures explain. For the
-# causes that are left, the cures are tried on the campaign's unexplained hits, to see if it was at
-# least "hit". BENCH_HITS is the seconds that this may take for a campaign (default: 40).
+# established a bug that `merge` joins with its case's and no other, or if the cures of each are sure
+# to explain the other's example. For the causes that are left, the cures are tried on the campaign's
+# unexplained hits, to see if it was at least "hit". BENCH_HITS is the seconds that this may take for
+# a campaign (default: 40).
 set -euo pipefail
 export LC_ALL=C
 findings=$(realpath "$(dirname "$0")/../findings")
@@ -96,7 +97,7 @@ list_causes() {
     if [[ $bug == - ]]; then
       excuse[$name]='its case could not be diagnosed'
     elif [[ ${cause[$bug]-} ]]; then
-      excuse[$name]="its cures do not tell it from ${cause[$bug]}"
+      excuse[$name]="its cures do not tell it from ${cause[$bug]}, whose row stands for either"
     else
       cause[$bug]=$name
     fi
@@ -108,18 +109,35 @@ list_causes() {
   done
 }
 
-# Prints the cause whose cures are sure to explain one of the campaign's mismatches, and the rest of
-# the arguments. It gives up when SECONDS reaches `deadline`.
-recognise() {
-  local copy=$scratch/$BASHPID.db left=$((deadline - SECONDS)) id bug
+# Prints the bug of database $1 whose cures are sure to explain mismatch $3 of database $2. It gives
+# up when SECONDS reaches `deadline`.
+explaining() {
+  local copy=$scratch/$BASHPID.db left=$((deadline - SECONDS)) id trials
   ((left > 0)) || return 0
-  cp "$driver.db" "$copy"
-  id=$("$lanewise" show --db "$campaign" --case "$1" |
-    timeout "$left" "$lanewise" run - "${options[@]}" --trials "$2" --db "$copy" --json 2>/dev/null |
+  "$lanewise" merge --db "$copy" "$1" >/dev/null
+  trials=$(ask "$2" "SELECT max(trials, 1) FROM mismatch WHERE id = $3")
+  id=$("$lanewise" show --db "$2" --case "$3" |
+    timeout "$left" "$lanewise" run - "${options[@]}" --trials "$trials" --db "$copy" --json 2>/dev/null |
     value_of id) || true
-  bug=$(ask "$copy" "SELECT bug FROM mismatch WHERE id = ${id:-0} AND proven")
-  [[ -z ${cause[${bug:--}]-} ]] || echo "${cause[$bug]} ${*:3}"
+  ask "$copy" "SELECT bug FROM mismatch WHERE id = ${id:-0} AND proven"
   rm -f "$copy"*
+}
+
+# Prints the cause that explains the campaign's mismatch $1, and the rest of the arguments.
+credit_hit() {
+  local bug
+  bug=$(explaining "$driver.db" "$campaign" "$1")
+  [[ -z ${cause[${bug:--}]-} ]] || echo "${cause[$bug]} ${*:2}"
+}
+
+# The same for the example of bug $1, which is mismatch $2. An example may hold a cause and need more,
+# so the bug must also explain that cause's case.
+credit_example() {
+  local bug example
+  bug=$(explaining "$driver.db" "$campaign" "$2")
+  [[ ${cause[${bug:--}]-} ]] || return 0
+  example=$(ask "$driver.db" "SELECT example FROM bugs WHERE id = '$bug'")
+  [[ $(explaining "$campaign" "$driver.db" "$example") != "$1" ]] || echo "${cause[$bug]} ${*:3}"
 }
 
 seconds_until() { echo "cast(86400 * (julianday($1) - julianday((SELECT started FROM campaign))) AS int)"; }
@@ -127,17 +145,20 @@ seconds_until() { echo "cast(86400 * (julianday($1) - julianday((SELECT started 
 # For each of the campaign's bugs that has a cause, prints that, its first hit, when it was
 # established, and its example.
 credit_bugs() {
-  local both=$driver-$seed.both name bug uid id trials times deadline=$((SECONDS + 600))
+  local both=$driver-$seed.both name bug own uid id times deadline=$((SECONDS + 600))
   local -A joined=()
   "$lanewise" merge --db "$both" "$driver.db" "$campaign" >/dev/null
   while read -r name bug; do
-    [[ ${excuse[$name]-} ]] || joined[$bug]=${joined[$bug]-$name}
+    [[ ${excuse[$name]-} ]] || joined[$bug]+=${joined[$bug]+ }$name
   done < <(bugs_of_cases "$both")
-  while read -r uid id trials times; do
+  while read -r own uid id times; do
     bug=$(ask "$both" "SELECT bug FROM mismatch WHERE uid = $uid")
-    if [[ ${joined[$bug]-} ]]; then echo "${joined[$bug]} $times"; else start recognise "$id" "$trials" "$times"; fi
+    case ${joined[$bug]-} in
+    '' | *' '*) start credit_example "$own" "$id" "$times" ;;
+    *) echo "${joined[$bug]} $times" ;;
+    esac
   done < <(ask "$campaign" "
-    SELECT e.uid, e.id, max(e.trials, 1), $(seconds_until '(SELECT min(first_seen) FROM mismatch
+    SELECT b.id, e.uid, e.id, $(seconds_until '(SELECT min(first_seen) FROM mismatch
       WHERE bug = b.id AND proven OR id IN (e.id, e.original))') AS first, $(seconds_until bug.established), e.id
     FROM bugs b JOIN bug USING (id) JOIN mismatch e ON e.id = b.example
     WHERE b.established AND b.kind NOT IN ('unportable', 'hang')")
@@ -146,11 +167,11 @@ credit_bugs() {
 
 # Prints a cause and a time for the unexplained hits that have one. Those of no established bug go first.
 credit_hits() {
-  local id trials first deadline=$((SECONDS + ${BENCH_HITS:-40}))
-  while ((SECONDS < deadline)) && read -r id trials first; do
-    start recognise "$id" "$trials" "$first"
+  local id first deadline=$((SECONDS + ${BENCH_HITS:-40}))
+  while ((SECONDS < deadline)) && read -r id first; do
+    start credit_hit "$id" "$first"
   done < <(ask "$campaign" "
-    SELECT m.id, max(trials, 1), $(seconds_until 'min(first_seen)') FROM mismatch m JOIN bug b ON b.id = bug
+    SELECT m.id, $(seconds_until 'min(first_seen)') FROM mismatch m JOIN bug b ON b.id = bug
     WHERE original IS NULL AND NOT proven AND m.kind NOT IN ('unportable', 'hang')
     GROUP BY signature ORDER BY established != '', size")
   wait
