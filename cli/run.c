@@ -5,6 +5,9 @@
 #include "cli/run_store.h"
 #include "cli/side_by_side.h"
 #include "devices/worker/written.h"
+#include "fuzz/generator/hangs.h"
+#include "fuzz/reduce/root.h"
+#include "fuzz/triage/confirm.h"
 #include "sim/case/instrument.h"
 
 #include <stdlib.h>
@@ -21,11 +24,37 @@ struct run_options {
   const char *path;              /* of the case that is being run */
 };
 
+/* The judge blames the nearest built-in that feeds a wrong value, which may itself be right. So the
+ * case runs again with every result observed. If that shows no wrong step, none is named but the
+ * observation. */
+static int put_exact_outcome(struct json_object *result, struct lw_worker *worker,
+                             const struct lw_attempt *attempt) {
+  const struct lw_device *device = lw_worker_device(worker);
+  struct lw_symptom symptom;
+  if (!lw_find_symptom(attempt, LW_RESULTS, &symptom) || !lw_blames_by_guess(attempt->c, &symptom))
+    return lw_put_outcome(result, attempt, lw_dialect_of(device));
+  struct lw_case *observed =
+      lw_may_hang(device, attempt->c) ? NULL : lw_observed_twin(device, attempt->failing);
+  struct lw_attempt twin = {.c = observed, .trials = attempt->trials}, unblamed = *attempt;
+  if (observed && !lw_may_hang(device, observed))
+    lw_attempt_all(worker, &twin, 1, &(struct lw_error){0});
+  unblamed.verdict.difference.blamed = symptom.seen;
+  unblamed.verdict.difference.op = LW_OP_OBSERVE;
+  unblamed.verdict.difference.assumes_convergence = false;
+  bool exact = lw_ran(twin.outcome) && twin.verdict.ruling == LW_ILLEGAL;
+  int status = lw_put_outcome(result, exact ? &twin : &unblamed, lw_dialect_of(device));
+  if (lw_survival_of(&twin) == LW_VANISHES)
+    lw_put_text(result, "note",
+                "it passes when every step is observed, so no one step is to blame");
+  lw_attempt_free(&twin);
+  lw_case_free(observed);
+  return status;
+}
+
 /* A case that breaks the dialect's rules could harm the device, so it is simulated first. */
 static int run_case(const struct run_options *options, const struct lw_device *device,
                     const struct lw_case *written, const struct lw_case *c,
                     struct json_object *result) {
-  const struct lw_dialect *dialect = lw_dialect_of(device);
   struct lw_problem problem;
   if (!lw_is_defined_on(device, c, &problem)) {
     lw_put_text(result, "verdict", lw_ruling_name(LW_UNDEFINED));
@@ -37,7 +66,7 @@ static int run_case(const struct run_options *options, const struct lw_device *d
   struct lw_error error;
   int status = LW_EXIT_ENVIRONMENT;
   if (lw_attempt_written(worker, written, &attempt, &error)) {
-    status = lw_put_outcome(result, &attempt, dialect);
+    status = put_exact_outcome(result, worker, &attempt);
     if (attempt.c != c)
       lw_put_text(result, "note", "it fails only as written, and passes with each choice observed");
     if (options->sides)

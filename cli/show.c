@@ -46,6 +46,8 @@ static const struct detail_line bug_facts[] = {
     {"duplicate_of", "Duplicate of", "{duplicate_of}"},
     {"link", "Link", "{link}"},
     {"hits", "Hits", "{hits}, from {first_seen} to {last_seen}"},
+    {"doubtful", "Doubtful",
+     "{doubtful} of them only resemble it; `lanewise reduce --all` decides"},
     {"established", "Blamed", "{component}"},
     {"workaround", "Workaround", "{workaround}"},
     {0}};
@@ -199,6 +201,9 @@ static void print_details(struct json_object *details, const struct lw_mismatch 
                   "the one below",
                   lw_get_text(bug, "example"));
   print_template("\nMismatch {id}: {kind}\n", details);
+  if (has(bug, "established") && !has(details, "proven"))
+    lw_print_line("  Cause         not shown to be this bug's; to decide: lanewise reduce %s%s",
+                  lw_get_text(details, "id"), database);
   if (!has(details, "original"))
     print_facts(hit_facts, details);
   print_facts(mismatch_facts, details);

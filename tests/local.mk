@@ -102,6 +102,9 @@ suites += tests/fuzz/plan
 suites += tests/fuzz/remainder
 suites += tests/fuzz/process
 suites += tests/fuzz/recognise
+suites += tests/fuzz/titles
+suites += tests/fuzz/shrink
+tests_fuzz_shrink_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=lw_offer,--wrap=lw_round_is_over
 suites += tests/fuzz/replay
 suites += tests/fuzz/sight
 suites += tests/fuzz/steer

@@ -329,15 +329,16 @@ static bool run_single(struct lw_worker *worker, const struct entry *entry,
   return outcome.status == LW_OK || resolve_failure(worker, entry, outcome, error);
 }
 
-/* After a fault, the kernels that remain need a module of their own. */
-static bool run_module(struct lw_worker *worker, const struct entry *entries, size_t count,
-                       struct lw_error *error) {
+/* Gives the number of kernels that have results, or 0 if the device failed. After a fault, those
+ * that remain need a module of their own. */
+static size_t run_module(struct lw_worker *worker, const struct entry *entries, size_t count,
+                         struct lw_error *error) {
   if (count < 2 || compile(worker, entries, count, timeout_of(worker)).status != LW_OK) {
     /* Halving would save modules, but cost a process or a timeout at each level. */
     for (size_t i = 0; i < count; i++)
       if (!run_single(worker, entries + i, error))
-        return false;
-    return true;
+        return 0;
+    return count;
   }
   for (size_t i = 0; i < count; i++) {
     struct lw_outcome outcome = launch_drawn(worker, &entries[i], i);
@@ -347,11 +348,11 @@ static bool run_module(struct lw_worker *worker, const struct entry *entries, si
       entries[i].attempt->module_entry = i;
     }
     if (outcome.status != LW_OK && !resolve_failure(worker, &entries[i], outcome, error))
-      return false;
+      return 0;
     if (outcome.status != LW_OK && outcome.status != LW_UNSUPPORTED)
-      return run_module(worker, entries + i + 1, count - i - 1, error);
+      return i + 1;
   }
-  return true;
+  return count;
 }
 
 static bool shares_module(const struct entry *entry) {
@@ -386,13 +387,29 @@ bool lw_attempt_all(struct lw_worker *worker, struct lw_attempt *attempts, size_
   }
   bool finished = true;
   for (size_t first = 0, size; finished && first < entered; first += size) {
-    size = gather_module(entries + first, entered - first);
-    finished = run_module(worker, entries + first, size, error);
+    size =
+        run_module(worker, entries + first, gather_module(entries + first, entered - first), error);
+    finished = size;
   }
   for (size_t i = 0; i < entered; i++)
     leave(&entries[i]);
   free(entries);
   return finished;
+}
+
+size_t lw_attempt_until_fault(struct lw_worker *worker, struct lw_attempt *attempts, size_t count,
+                              struct lw_error *error) {
+  struct entry *entries = lw_alloc(count, sizeof *entries);
+  size_t entered = 0, alike = 0;
+  for (; entered < count && alike == entered; entered++) {
+    entries[entered] = enter(worker, &attempts[entered]);
+    alike += strcmp(entries[entered].options, entries->options) == 0;
+  }
+  size_t done = run_module(worker, entries, alike, error);
+  while (entered)
+    leave(&entries[--entered]);
+  free(entries);
+  return done;
 }
 
 static struct lw_case *trivial_case(void) {

@@ -45,6 +45,12 @@ struct lw_attempt {
 bool lw_attempt_all(struct lw_worker *worker, struct lw_attempt *attempts, size_t count,
                     struct lw_error *error);
 
+/* Runs as many of the first cases as can share a module, up to one whose launch faults, and gives
+ * their number. That is 0 where lw_attempt_all() would be false. The device must accept them all.
+ */
+size_t lw_attempt_until_fault(struct lw_worker *worker, struct lw_attempt *attempts, size_t count,
+                              struct lw_error *error);
+
 /* Whether its results were right, and it was refused only because its image is invalid. */
 bool lw_has_only_flaw(const struct lw_attempt *attempt);
 

@@ -88,7 +88,11 @@ struct lw_identifier lw_step_title(const struct lw_device *device, const struct 
   else if (lw_ops[step->op].family == LW_FAMILY_ARITHMETIC && !step->declares)
     name = (struct lw_identifier){"an assignment"};
   else if (lw_arithmetic_words(step->op))
-    snprintf(name.text, sizeof name.text, "%s", lw_arithmetic_words(step->op));
+    snprintf(name.text, sizeof name.text, "%s on %s", lw_arithmetic_words(step->op),
+             lw_type_name(step->type).text);
+  else if (step->op == LW_OP_EXIT)
+    snprintf(name.text, sizeof name.text, "a %s return",
+             step->flow == LW_SAME_IN_GROUP ? "uniform" : "divergent");
   else if (!*name.text)
     snprintf(name.text, sizeof name.text, "%s", lw_step_name(step).text);
   return name;

@@ -41,8 +41,8 @@ bool lw_change_implies(enum lw_cure_change change, enum lw_cure_change other);
 
 /* A validated copy of the case with the cure applied, whose own variables come first. NULL if the
  * cure changes nothing in it, or the device cannot take the result. `mapping` is the one that the
- * device is expected to use; only the cures that steer may be given NULL. A cure that does not keep
- * results may leave the case undefined. */
+ * device is expected to use; only the cures that steer or are of blocks may be given NULL. A cure
+ * that does not keep results may leave the case undefined. */
 struct lw_case *lw_apply_cure(const struct lw_cure *cure, const struct lw_device *device,
                               const struct lw_case *c, const struct lw_mapping *mapping);
 

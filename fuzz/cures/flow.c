@@ -141,15 +141,39 @@ bool lw_cure_prune_blocks(struct lw_curing *curing) {
   return changed;
 }
 
-/* Whether a `break` or a `continue` belongs to this loop. */
-static bool has_jumps(const struct lw_case *c, size_t loop) {
+/* The first jump of this kind that belongs to the loop, or NULL. */
+static const struct lw_step *jump_of(const struct lw_case *c, size_t loop, enum lw_op op) {
   for (size_t i = loop + 1; i < c->steps[loop].end; i++) {
-    if (c->steps[i].op == LW_OP_BREAK || c->steps[i].op == LW_OP_CONTINUE)
-      return true;
+    if (c->steps[i].op == op)
+      return &c->steps[i];
     if (c->steps[i].op == LW_OP_FOR)
       i = c->steps[i].end;
   }
-  return false;
+  return NULL;
+}
+
+static bool is_left_apart(const struct lw_case *c, size_t index) {
+  const struct lw_step *loop = &c->steps[index];
+  if (loop->op != LW_OP_FOR || !(loop->operand[0].literal || lw_tests_uniform(c, loop)))
+    return false;
+  const struct lw_step *jump = jump_of(c, index, LW_OP_BREAK);
+  return jump && jump->flow == LW_VARYING;
+}
+
+bool lw_cure_vary_bounds(struct lw_curing *curing) {
+  const struct lw_case *from = curing->from;
+  bool changed = false;
+  curing->to->step_count = 0;
+  for (size_t i = 0; i < from->step_count; i++) {
+    struct lw_step step = from->steps[i];
+    if (is_left_apart(from, i)) {
+      lw_ref zero = lw_add_filled(curing->to, LW_INPUT, lw_scalar_type(LW_U32), 0);
+      step.operand[0] = lw_add_op(curing->to, LW_OP_XOR, step.operand[0], lw_use(zero));
+      changed = true;
+    }
+    lw_add_step(curing->to, step);
+  }
+  return changed;
 }
 
 static void rename_operand(struct lw_operand *operand, const lw_ref *renamed) {
@@ -197,7 +221,8 @@ static void unroll(struct lw_curing *curing, size_t loop) {
 static bool can_unroll(const struct lw_curing *curing, size_t index) {
   const struct lw_step *step = &curing->from->steps[index];
   return step->op == LW_OP_FOR && step->operand[1].bits <= MOST_UNROLLED &&
-         !has_jumps(curing->from, index);
+         !jump_of(curing->from, index, LW_OP_BREAK) &&
+         !jump_of(curing->from, index, LW_OP_CONTINUE);
 }
 
 /* Of nested loops it takes the innermost, since that is the one which a compiler may mix up with a

@@ -32,8 +32,9 @@ lw_cure_pass lw_cure_convert_by_word, lw_cure_split_values, lw_cure_compose, lw_
     lw_cure_add_barrier, lw_cure_add_opaque_copy, lw_cure_add_store;
 
 /* flow.c */
-lw_cure_pass lw_cure_hide_tests, lw_cure_part_tests, lw_cure_vary_tests, lw_cure_inline_calls,
-    lw_cure_prune_blocks, lw_cure_test_loops_first, lw_cure_unroll_loops, lw_cure_switch_as_ifs;
+lw_cure_pass lw_cure_hide_tests, lw_cure_part_tests, lw_cure_vary_tests, lw_cure_vary_bounds,
+    lw_cure_inline_calls, lw_cure_prune_blocks, lw_cure_test_loops_first, lw_cure_unroll_loops,
+    lw_cure_switch_as_ifs;
 
 /* memory.c */
 lw_cure_pass lw_cure_move_to_global;

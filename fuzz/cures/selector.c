@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const flag_names[] = {"subgroup", "group", "divergent", "vector",
-                                         "reassignment"};
+static const char *const flag_names[] = {"subgroup", "group",        "divergent",
+                                         "vector",   "reassignment", "uniform"};
 
 static lw_op_set set_of(enum lw_op op) { return (lw_op_set)1 << op; }
 
@@ -37,7 +37,7 @@ struct lw_selector lw_selector_like(const struct lw_step *step) {
 
 static unsigned flags_of(const struct lw_step *step) {
   return (step->scope == LW_SCOPE_GROUP ? LW_AT_GROUP : LW_AT_SUBGROUP) |
-         (step->flow != LW_SAME_IN_GROUP ? LW_AT_DIVERGENT : 0) |
+         (step->flow != LW_SAME_IN_GROUP ? LW_AT_DIVERGENT : LW_AT_UNIFORM) |
          (step->type.length > 1 ? LW_AT_VECTOR : 0) |
          (step->result && !step->declares ? LW_AT_REASSIGNMENT : 0);
 }
@@ -87,11 +87,12 @@ bool lw_same_selector(const struct lw_selector *a, const struct lw_selector *b) 
 static bool sets_meet(unsigned a, unsigned b) { return !a || !b || (a & b); }
 
 bool lw_selectors_overlap(const struct lw_selector *a, const struct lw_selector *b) {
-  const unsigned scopes = LW_AT_SUBGROUP | LW_AT_GROUP;
+  const unsigned scopes = LW_AT_SUBGROUP | LW_AT_GROUP, flows = LW_AT_DIVERGENT | LW_AT_UNIFORM;
   bool by_name = (*a->name.text && *b->name.text) || is_extension(a) || is_extension(b);
   bool same_code = by_name ? strcmp(a->name.text, b->name.text) == 0
                            : (a->ops & b->ops) && sets_meet(a->fns, b->fns) &&
-                                 sets_meet(a->where & scopes, b->where & scopes);
+                                 sets_meet(a->where & scopes, b->where & scopes) &&
+                                 sets_meet(a->where & flows, b->where & flows);
   return same_code && sets_meet(a->scalars, b->scalars);
 }
 

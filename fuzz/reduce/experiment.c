@@ -152,10 +152,20 @@ static void run_module(struct lw_bench *bench, const struct lw_symptom *like,
   }
 }
 
+/* A failure while compiling takes its whole module with it, and a crash at launch the kernels that
+ * come after it. A GPU's crash must be seen to be one kernel's. */
+size_t lw_most_in_module(const struct lw_worker *worker, const struct lw_symptom *like) {
+  enum { BEFORE_A_CRASH = 4 };
+  if (lw_is_judged(like->kind))
+    return SIZE_MAX;
+  bool shares = like->kind == LW_KIND_CRASH && !like->while_compiling &&
+                !lw_worker_device(worker)->gpu && !lw_worker_settings(worker)->one_module;
+  return shares ? BEFORE_A_CRASH : 1;
+}
+
 void lw_run_experiments(struct lw_bench *bench, const struct lw_failure *like,
                         struct lw_experiment *experiments, size_t count) {
   const struct lw_device *device = lw_worker_device(bench->worker);
-  bool judged = lw_is_judged(like->symptom.kind);
   struct variants *all = lw_alloc(count + 1, sizeof *all);
   struct lw_attempt *attempts = lw_alloc(count + 1, sizeof *attempts);
   size_t admitted = 0;
@@ -170,9 +180,9 @@ void lw_run_experiments(struct lw_bench *bench, const struct lw_failure *like,
     attempts[admitted++] = (struct lw_attempt){c, LW_MAX(bench->trials, 2) * variants->count,
                                                place_variants, variants, .unconfirmed = true};
   }
-  size_t batch = judged ? admitted : 1; /* a crash or a refusal takes its whole module with it */
+  size_t batch = LW_MIN(lw_most_in_module(bench->worker, &like->symptom), admitted);
   for (size_t i = 0; i < admitted && !bench->stopped; i += batch)
-    run_module(bench, &like->symptom, attempts + i, batch);
+    run_module(bench, &like->symptom, attempts + i, LW_MIN(batch, admitted - i));
   for (struct variants *variants = all; variants < all + admitted; variants++)
     while (variants->count)
       lw_case_free(variants->cases[--variants->count]);

@@ -48,6 +48,9 @@ struct lw_experiment {
   struct lw_symptom symptom;
 };
 
+/* How many kernels may share a module, if each is likely to fail in this way. */
+size_t lw_most_in_module(const struct lw_worker *worker, const struct lw_symptom *like);
+
 /* Runs the experiments that the device can take and that are defined on it. */
 void lw_run_experiments(struct lw_bench *bench, const struct lw_failure *like,
                         struct lw_experiment *experiments, size_t count);

@@ -6,6 +6,7 @@
 #include "fuzz/reduce/conditions.h"
 #include "fuzz/reduce/edit.h"
 #include "fuzz/reduce/reduce.h"
+#include "fuzz/reduce/root.h"
 #include "sim/case/text.h"
 
 #include <stdlib.h>
@@ -233,7 +234,9 @@ static enum lw_reach reach_of(const struct survey *survey) {
 void lw_narrow_step(struct lw_bench *bench, const struct lw_failure *failure,
                     struct lw_narrowing *narrowing, struct lw_extent *extent) {
   *extent = (struct lw_extent){0};
-  if (failure->symptom.blamed == failure->c->step_count)
+  bool guessed = lw_blames_by_guess(failure->c, &failure->symptom) ||
+                 (!lw_is_judged(failure->symptom.kind) && !lw_is_lone_step(failure));
+  if (failure->symptom.blamed == failure->c->step_count || guessed)
     return;
   const struct lw_step *step = &failure->c->steps[failure->symptom.blamed];
   struct survey survey = {.bench = bench, .failure = failure};

@@ -26,7 +26,8 @@ struct lw_extent {
   struct lw_experiment plainer;
 };
 
-/* Tries other types, functions and operations. Release the extent's `plainer` afterwards. */
+/* Tries other types, functions and operations, unless the step blamed is only a guess. Release the
+ * extent's `plainer` afterwards. */
 void lw_narrow_step(struct lw_bench *bench, const struct lw_failure *failure,
                     struct lw_narrowing *narrowing, struct lw_extent *extent);
 

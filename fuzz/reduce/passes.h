@@ -32,6 +32,9 @@ static inline bool lw_works_on_literal(const struct lw_case *c, size_t index) {
 lw_pass lw_isolate_step, lw_slice_steps, lw_delete_steps, lw_unwrap_blocks, lw_simplify_steps,
     lw_swap_operation;
 
+/* shrink_expressions.c */
+lw_pass lw_shrink_expressions;
+
 /* shrink_launch.c */
 lw_pass lw_shrink_launch, lw_resample_lanes, lw_resample_group, lw_shrink_lanes, lw_shrink_arrays;
 

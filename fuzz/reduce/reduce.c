@@ -5,6 +5,7 @@
 #include "fuzz/reduce/conditions.h"
 #include "fuzz/reduce/experiment.h"
 #include "fuzz/reduce/passes.h"
+#include "fuzz/reduce/root.h"
 #include "fuzz/triage/confirm.h"
 #include "sim/case/text.h"
 
@@ -28,6 +29,12 @@ struct cost {
   uint64_t of[MEASURES];
 };
 
+/* The place of a candidate among those of a round. */
+struct offer {
+  size_t pass;
+  size_t number;
+};
+
 struct lw_search {
   struct lw_worker *worker;
   size_t trials;
@@ -45,13 +52,13 @@ struct lw_search {
   bool no_dead_code; /* if it still has dead code, removing that may hide the fault */
 
   /* Of one round. */
-  size_t offers;
-  size_t skipped; /* how many offers to skip, because they did not help in the last round */
+  struct offer next;
+  struct offer resume; /* those before it are skipped, since they did not help in the last round */
   size_t batch;
   size_t queued;
   size_t queued_steps;
   struct lw_attempt queue[LARGEST_BATCH];
-  size_t offer_numbers[LARGEST_BATCH];
+  struct offer offered[LARGEST_BATCH];
   struct lw_failure winner;
 };
 
@@ -98,6 +105,8 @@ static struct cost cost_of(const struct lw_round *round, const struct lw_case *c
                           2 * lw_is_collective(step->op) + (step->op == LW_OP_SWITCH);
     cost.of[MODIFIERS] += lw_works_on_literal(c, step - c->steps);
     cost.of[CELLS] += step->segment;
+    if (lw_ops[step->op].family == LW_FAMILY_ARITHMETIC) /* the plainest way to show a value */
+      cost.of[TYPES] += step->op != LW_OP_CONVERT || step->wanted.scalar != LW_U32;
     if (lw_is_tested(step->op))
       cost.of[TYPES] += type_cost(step->type);
   }
@@ -130,13 +139,24 @@ static bool improves(const struct lw_round *round, const struct lw_case *c, unsi
          cheaper(*cost, round->search->cost);
 }
 
+/* A built-in that is blamed only by a guess may be a bystander, so the blame may leave it. It may
+ * not settle on another built-in, which would have a fault of its own. */
+static bool fails_alike(const struct lw_attempt *attempt, const struct lw_failure *best,
+                        struct lw_symptom *symptom) {
+  return lw_fails_like(attempt, &best->symptom, symptom) ||
+         (lw_blames_by_guess(best->c, &best->symptom) &&
+          lw_find_symptom(attempt, LW_RESULTS, symptom) && symptom->kind == LW_KIND_WRONG &&
+          symptom->seen < attempt->c->step_count && !symptom->of_flow &&
+          (!lw_is_built_in(symptom->op) || lw_blames_by_guess(attempt->c, symptom)));
+}
+
 /* Makes a candidate that has run the round's winner, if it beats `least`. */
 static bool consider(const struct lw_round *round, const struct lw_attempt *attempt,
                      struct cost *least) {
   const struct lw_failure *best = round->best;
   struct lw_symptom symptom;
   struct cost cost;
-  if (!lw_fails_like(attempt, &best->symptom, &symptom))
+  if (!fails_alike(attempt, best, &symptom))
     return false;
   /* A refusal in the same words is the same fault, whichever step the blame now falls on. */
   unsigned of_step = lw_step_conditions(attempt->c, &symptom);
@@ -156,22 +176,37 @@ static bool consider(const struct lw_round *round, const struct lw_attempt *atte
   return wins;
 }
 
+/* Runs the queue from `first` on, and gives the number run. After a crash the rest need another
+ * module, which is not worth building if that crash wins. */
+static size_t run_some(struct lw_search *search, size_t first, enum lw_kind kind) {
+  struct lw_attempt *attempts = search->queue + first;
+  size_t count = search->queued - first;
+  struct lw_error error;
+  if (!lw_is_judged(kind))
+    return lw_attempt_until_fault(search->worker, attempts, count, &error);
+  search->worker_failed |= !lw_attempt_all(search->worker, attempts, count, &error);
+  return count;
+}
+
 static void run_queue(const struct lw_round *round) {
   struct lw_search *search = round->search;
-  struct lw_error error;
-  search->worker_failed |= !lw_attempt_all(search->worker, search->queue, search->queued, &error);
   struct cost least = search->cost;
-  size_t first_winner = SIZE_MAX;
+  size_t done = 0;
+  while (done < search->queued && !search->winner.c && !search->worker_failed) {
+    size_t end = done + run_some(search, done, round->best->symptom.kind);
+    search->worker_failed |= end == done;
+    for (; done < end; done++) {
+      bool first = !search->winner.c;
+      if (consider(round, &search->queue[done], &least) && first)
+        search->resume = search->offered[done];
+    }
+  }
+  search->tried_count -= search->queued - done;
   for (size_t i = 0; i < search->queued; i++) {
-    if (consider(round, &search->queue[i], &least))
-      first_winner = LW_MIN(first_winner, search->offer_numbers[i]);
     lw_attempt_free(&search->queue[i]);
     lw_case_free((struct lw_case *)search->queue[i].c);
   }
-  search->skipped = first_winner < SIZE_MAX ? first_winner : search->skipped;
   search->queued = search->queued_steps = 0;
-  if (search->batch > 1)
-    search->batch = LW_MIN(2 * search->batch, LARGEST_BATCH);
 }
 
 /* Names play no part, since they depend on the order of the changes that led here. */
@@ -198,16 +233,16 @@ static bool is_worth_running(const struct lw_round *round, struct lw_case *c) {
     lw_remove_dead_code(c);
   return c->step_count && lw_finish_case(round->device, c) &&
          improves(round, c, lw_likely_width(round->device, c, round->best), &cost) &&
-         is_new(round->search, c) && lw_is_safe(round->device, c, round->best);
+         lw_is_safe(round->device, c, round->best) && is_new(round->search, c);
 }
 
 void lw_offer(const struct lw_round *round, struct lw_case *candidate) {
   struct lw_search *search = round->search;
-  size_t number = search->offers++;
-  if (!candidate || number < search->skipped || lw_round_is_over(round) ||
-      !is_worth_running(round, candidate))
+  struct offer offer = {search->next.pass, search->next.number++};
+  bool skipped = offer.pass == search->resume.pass && offer.number < search->resume.number;
+  if (!candidate || skipped || lw_round_is_over(round) || !is_worth_running(round, candidate))
     return lw_case_free(candidate);
-  search->offer_numbers[search->queued] = number;
+  search->offered[search->queued] = offer;
   search->queue[search->queued++] =
       (struct lw_attempt){.c = candidate, .trials = search->trials, .unconfirmed = true};
   search->queued_steps += candidate->step_count;
@@ -224,19 +259,23 @@ static void begin_round(const struct lw_round *round, bool batched) {
   lw_case_free(copy);
   search->conditions = lw_failure_conditions(device, best);
   search->cost = cost_of(round, best->c, conditions_at(device, best->c, best->mapping.width));
-  search->offers = 0;
-  /* A crash or a refusal takes its whole module with it. */
-  search->batch = batched && lw_is_judged(best->symptom.kind) ? LARGEST_BATCH * 3 / 4 : 1;
+  search->batch =
+      batched ? LW_MIN(lw_most_in_module(search->worker, &best->symptom), (size_t)LARGEST_BATCH)
+              : 1;
 }
 
-/* Runs a pass again for as long as it helps. False if it never did. */
-static bool repeat_pass(struct lw_search *search, struct lw_failure *best, lw_pass *pass,
-                        bool batched) {
+/* Runs each pass in turn for as long as it helps. False if none ever did. Most passes have few
+ * candidates and no winner, so the next one's share their module. */
+static bool repeat_passes(struct lw_search *search, struct lw_failure *best, lw_pass *const *passes,
+                          size_t count, bool batched) {
   const struct lw_round round = {lw_worker_device(search->worker), best, search};
-  search->skipped = 0;
+  search->resume = (struct offer){0};
   for (bool helped = false;; helped = true) {
     begin_round(&round, batched);
-    pass(&round);
+    for (size_t pass = search->resume.pass; pass < count && !lw_round_is_over(&round); pass++) {
+      search->next = (struct offer){.pass = pass};
+      passes[pass](&round);
+    }
     run_queue(&round);
     if (!search->winner.c)
       return helped;
@@ -244,6 +283,11 @@ static bool repeat_pass(struct lw_search *search, struct lw_failure *best, lw_pa
     *best = search->winner;
     search->winner = (struct lw_failure){0};
   }
+}
+
+static bool repeat_pass(struct lw_search *search, struct lw_failure *best, lw_pass *pass,
+                        bool batched) {
+  return repeat_passes(search, best, &pass, 1, batched);
 }
 
 bool lw_reduce_to_step(struct lw_worker *worker, struct lw_failure *failure, size_t trials) {
@@ -317,21 +361,20 @@ static bool has_slipped(const struct lw_search *search, const struct lw_failure 
 }
 
 static bool shrink(struct lw_search *search, struct lw_failure *failure) {
-  static lw_pass *const of_steps[] = {lw_isolate_step,   lw_slice_steps,   lw_shrink_launch,
-                                      lw_shrink_tiles,   lw_delete_steps,  lw_unwrap_blocks,
+  static lw_pass *const of_steps[] = {lw_slice_steps,    lw_shrink_launch, lw_shrink_tiles,
+                                      lw_delete_steps,   lw_unwrap_blocks, lw_shrink_expressions,
                                       lw_simplify_steps, lw_swap_operation};
-  static lw_pass *const of_data[] = {lw_flatten_values, lw_shrink_lanes, lw_shrink_arrays,
-                                     lw_fold_inputs};
+  static lw_pass *const of_data[] = {lw_shrink_lanes, lw_shrink_arrays, lw_fold_inputs};
   size_t before;
   do {
     before = failure->c->step_count;
-    for (size_t i = 0; i < LW_COUNT(of_steps); i++)
-      repeat_pass(search, failure, of_steps[i], true);
+    repeat_pass(search, failure, lw_isolate_step, true);
+    repeat_passes(search, failure, of_steps, LW_COUNT(of_steps), true);
     pin_conditions(search, failure);
     simplify_types(search, failure);
     /* Changes to values alone need no compiling, unless they are batched. */
-    for (size_t i = 0; i < LW_COUNT(of_data); i++)
-      repeat_pass(search, failure, of_data[i], of_data[i] != lw_flatten_values);
+    repeat_pass(search, failure, lw_flatten_values, false);
+    repeat_passes(search, failure, of_data, LW_COUNT(of_data), true);
   } while (failure->c->step_count < before && lw_working_steps(failure->c) > 1);
   bool finished = !search->worker_failed && !lw_worker_expired(search->worker);
   if (lw_is_judged(failure->symptom.kind))

@@ -7,6 +7,7 @@
 #include "sim/case/instrument.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void blame(struct lw_failure *failure, size_t index) {
   failure->symptom.blamed = index;
@@ -25,6 +26,43 @@ void lw_settle_blame(const struct lw_device *device, struct lw_failure *failure)
   for (size_t i = 0; i < failure->c->step_count; i++)
     if ((of_flow && can_mislead_lanes(failure->c->steps[i].op)) || lw_is_named(device, failure, i))
       blame(failure, i);
+}
+
+bool lw_blames_by_guess(const struct lw_case *c, const struct lw_symptom *symptom) {
+  if (symptom->kind != LW_KIND_WRONG || symptom->of_flow || symptom->seen == c->step_count ||
+      symptom->blamed == c->step_count)
+    return false;
+  lw_ref observed = c->steps[symptom->seen].operand[0].variable;
+  return !lw_is_array(&c->variables[observed]) && c->steps[symptom->blamed].result != observed;
+}
+
+bool *lw_steps_behind(const struct lw_failure *failure) {
+  const struct lw_case *c = failure->c;
+  const struct lw_symptom *symptom = &failure->symptom;
+  bool *feeds = lw_alloc(c->step_count + 1, sizeof *feeds);
+  if (!symptom->of_flow && symptom->seen == c->step_count)
+    return memset(feeds, true, c->step_count);
+  bool *read = lw_alloc(c->variable_count, sizeof *read);
+  for (size_t i = 0; i < c->step_count; i++) {
+    const struct lw_step *step = &c->steps[i];
+    bool shows = symptom->of_flow ? lw_ops[step->op].family == LW_FAMILY_CONTROL
+                                  : i == symptom->seen || lw_has(step->op, LW_WRITES);
+    for (unsigned k = 0; shows && k < LW_MAX_OPERANDS; k++)
+      read[step->operand[k].variable] = true;
+  }
+  for (bool grew = true; grew;) { /* in a loop, a step may feed an earlier one */
+    grew = false;
+    for (size_t i = c->step_count; i-- > 0;) {
+      const struct lw_step *step = &c->steps[i];
+      if (feeds[i] || !step->result || !read[step->result])
+        continue;
+      feeds[i] = grew = true;
+      for (unsigned k = 0; k < LW_MAX_OPERANDS; k++)
+        read[step->operand[k].variable] = true;
+    }
+  }
+  free(read);
+  return feeds;
 }
 
 /* Whether a step only masks or observes the one that is blamed. */

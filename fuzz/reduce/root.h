@@ -14,4 +14,12 @@ bool lw_is_lone_step(const struct lw_failure *failure);
  * naming them. If one fails, it replaces the failure, and this returns true. */
 bool lw_find_root(struct lw_bench *bench, struct lw_failure *failure);
 
+/* Whether the step blamed only feeds the value that was seen to be wrong, and so may be right. */
+bool lw_blames_by_guess(const struct lw_case *c, const struct lw_symptom *symptom);
+
+/* Flags the steps whose results may reach the value that was wrong or, if lanes went astray, a
+ * condition. If no observation was wrong, as in a crash, it flags all. The caller frees the array.
+ */
+bool *lw_steps_behind(const struct lw_failure *failure);
+
 #endif

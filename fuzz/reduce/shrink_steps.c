@@ -1,6 +1,7 @@
 /* The passes that take away steps and control flow. */
 #include "fuzz/reduce/admit.h"
 #include "fuzz/reduce/passes.h"
+#include "fuzz/reduce/root.h"
 #include "sim/case/instrument.h"
 
 #include <stdlib.h>
@@ -48,6 +49,26 @@ static bool is_fair_guess(const struct lw_failure *best) {
          lw_is_built_in(best->symptom.op) && lw_working_steps(best->c) <= FEW_STEPS;
 }
 
+static bool repeats_form(const struct lw_case *c, size_t index) {
+  const struct lw_step *step = &c->steps[index];
+  for (const struct lw_step *other = c->steps; other < step; other++)
+    if (other->op == step->op && other->fn == step->fn && other->scope == step->scope &&
+        other->spelling == step->spelling && lw_same_type(other->type, step->type))
+      return true;
+  return false;
+}
+
+/* One built-in compiles fast, and costs no process if it passes. So to try each is cheaper than
+ * halving a kernel that crashes. */
+static void offer_each_alone(const struct lw_round *round) {
+  struct lw_failure failure = *round->best;
+  for (size_t i = 0; i < failure.c->step_count && !lw_round_is_over(round); i++) {
+    failure.symptom.blamed = i;
+    if (lw_is_built_in(failure.c->steps[i].op) && !repeats_form(failure.c, i))
+      lw_offer(round, lw_isolated(&failure, false));
+  }
+}
+
 /* Most faults need only the step blamed, or the one that a driver's message names, so this
  * usually does in one batch what the other passes would in dozens. */
 void lw_isolate_step(const struct lw_round *round) {
@@ -66,6 +87,8 @@ void lw_isolate_step(const struct lw_round *round) {
       if (lw_is_built_in(best->c->steps[i].op))
         offer_alone(round, i, masked, best->symptom.words);
   }
+  if (best->symptom.kind == LW_KIND_CRASH && !is_fair_guess(best))
+    offer_each_alone(round);
 }
 
 /* If a driver's message names a built-in, offers that in place of an operation composed from it. */
@@ -111,8 +134,9 @@ static void flag_unneeded(const struct lw_round *round, bool *removed) {
 static void flag_range(const struct lw_failure *best, size_t first, size_t end, bool *removed) {
   const struct lw_step *steps = best->c->steps;
   const struct lw_symptom *symptom = &best->symptom;
-  size_t blamed =
-      lw_is_judged(symptom->kind) && lw_is_built_in(symptom->op) ? symptom->blamed : symptom->seen;
+  bool certain = lw_is_judged(symptom->kind) && lw_is_built_in(symptom->op) &&
+                 !lw_blames_by_guess(best->c, symptom);
+  size_t blamed = certain ? symptom->blamed : symptom->seen;
   end = LW_MIN(end, best->c->step_count);
   for (size_t i = first; i < end; i++) {
     size_t last = lw_has(steps[i].op, LW_OPENS) ? steps[i].end : i;
@@ -196,6 +220,19 @@ static void offer_masked_arm(const struct lw_round *round, size_t first, size_t 
   lw_case_free(masked.c);
 }
 
+/* If no lane enters an `if`, its `else` block may as well follow it. */
+static void offer_else_after(const struct lw_round *round, size_t first) {
+  const struct lw_case *old = round->best->c;
+  const struct lw_step *test = &old->steps[first];
+  if (test->op != LW_OP_IF || test->next == test->end ||
+      memchr(lw_lanes_that_ran(round->best, first), true, (size_t)old->groups * lw_lanes(old)))
+    return;
+  struct lw_case *c = lw_case_copy(old);
+  c->steps[test->next] = c->steps[test->end];
+  lw_remove_steps(c, test->end, 1);
+  lw_offer(round, c);
+}
+
 void lw_unwrap_blocks(const struct lw_round *round) {
   const struct lw_case *c = round->best->c;
   bool *removed = no_steps(c);
@@ -209,6 +246,7 @@ void lw_unwrap_blocks(const struct lw_round *round) {
       offer_without(round, removed);
       offer_masked_arm(round, first, arm, removed);
     }
+    offer_else_after(round, first);
   }
   free(removed);
 }

@@ -139,11 +139,27 @@ static void offer_literal(const struct lw_round *round, size_t step, unsigned in
   lw_offer(round, c);
 }
 
+/* A block that no lane enters may not need a test that looks divergent. */
+static void offer_uniform_test(const struct lw_round *round, const struct lw_step *test) {
+  lw_ref ref = test->operand[0].variable;
+  const struct lw_variable *input = &round->best->c->variables[ref];
+  bool never = test->op == LW_OP_IF && input->storage == LW_INPUT;
+  for (size_t i = 0; i < input->data_count; i++)
+    never &= !input->data[i];
+  if (!never)
+    return;
+  struct lw_case *c = lw_case_copy(round->best->c);
+  c->variables[ref].storage = LW_UNIFORM;
+  c->variables[ref].data_count = lw_data_count(c, &c->variables[ref]);
+  lw_offer(round, c);
+}
+
 /* Indices become literals and shrink. What a collective works on stays an input, or the compiler
  * might fold the step away. */
 void lw_fold_inputs(const struct lw_round *round) {
   const struct lw_case *c = round->best->c;
   for (size_t i = 0; i < c->step_count; i++) {
+    offer_uniform_test(round, &c->steps[i]);
     for (unsigned k = 0; k < LW_MAX_OPERANDS; k++) {
       struct lw_operand operand = c->steps[i].operand[k];
       const struct lw_variable *variable = &c->variables[operand.variable];

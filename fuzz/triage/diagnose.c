@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_SUSPECTS = 8, COSTLY_SUSPECTS = 4, HIGHEST_SUSPICION = 9, EXTENSION_PROBES = 6 };
+enum { MOST_SUSPECTS = 8, COSTLY_SUSPECTS = 4, HIGHEST_SUSPICION = 10, EXTENSION_PROBES = 6 };
 
 struct cure_search {
   struct lw_bench *bench;
@@ -141,6 +141,12 @@ static bool folds_floats(const struct lw_step *step) {
   return lw_ops[step->op].family == LW_FAMILY_FOLD && lw_is(step->type.scalar, LW_FLOATS);
 }
 
+static unsigned scalars_like(enum lw_scalar scalar) {
+  if (!lw_is(scalar, LW_INTEGERS))
+    return lw_is(scalar, LW_FLOATS) ? LW_FLOATS : LW_BIT(scalar);
+  return LW_BIT(lw_integer_like(scalar, LW_SIGNED)) | LW_BIT(lw_integer_like(scalar, LW_UNSIGNED));
+}
+
 /* The steps that a compiler is likely to treat as it does this one. */
 static struct lw_selector class_of(const struct lw_step *step) {
   struct lw_selector selector = lw_selector_like(step);
@@ -149,11 +155,11 @@ static struct lw_selector class_of(const struct lw_step *step) {
                                 .where = LW_AT_DIVERGENT | LW_AT_REASSIGNMENT};
   if (folds_floats(step))
     return (struct lw_selector){lw_family_of(step->op), .scalars = LW_BIT(step->type.scalar)};
-  if (step->op == LW_OP_CONVERT)
-    selector.scalars = lw_is(step->wanted.scalar, LW_INTEGERS)
-                           ? LW_BIT(lw_integer_like(step->wanted.scalar, LW_SIGNED)) |
-                                 LW_BIT(lw_integer_like(step->wanted.scalar, LW_UNSIGNED))
-                           : LW_BIT(step->wanted.scalar);
+  if (lw_ops[step->op].family == LW_FAMILY_ARITHMETIC)
+    selector.scalars =
+        scalars_like(step->op == LW_OP_CONVERT ? step->wanted.scalar : step->type.scalar);
+  else if (step->op == LW_OP_EXIT) /* a divergent one parts the lanes, even if none takes it */
+    selector.where = step->flow == LW_SAME_IN_GROUP ? LW_AT_UNIFORM : LW_AT_DIVERGENT;
   else if (lw_ops[step->op].family == LW_FAMILY_MEMORY && step->op != LW_OP_ATOMIC)
     selector.ops = LW_ALL_ACCESSES & ~LW_ON(ATOMIC);
   else if (lw_has(step->op, LW_PARTITIONED))
@@ -165,37 +171,44 @@ static struct lw_selector class_of(const struct lw_step *step) {
 
 /* A step that makes a compiler add loops, branches or barriers of its own is the likeliest to go
  * wrong beside others. 0 is for a step that is no suspect. */
-static unsigned suspicion(const struct lw_case *c, size_t index) {
-  const struct lw_step *step = &c->steps[index];
-  if (lw_reports_split(c, index))
-    return 1;
+static unsigned suspicion(const struct lw_failure *failure, size_t index, bool behind) {
+  const struct lw_step *step = &failure->c->steps[index];
+  if (lw_reports_split(failure->c, index))
+    return 2;
   if (step->op == LW_OP_ATOMIC || step->op == LW_OP_EXIT)
     return HIGHEST_SUSPICION;
   if (folds_floats(step))
-    return 8;
+    return 9;
   if (lw_folds_parts(step->op) || step->op == LW_OP_BARRIER)
-    return 7;
+    return 8;
   if (lw_is_collective(step->op))
-    return 4 + (step->scope == LW_SCOPE_GROUP) + (lw_ops[step->op].family == LW_FAMILY_VOTE);
+    return 5 + (step->scope == LW_SCOPE_GROUP) + (lw_ops[step->op].family == LW_FAMILY_VOTE);
   if (lw_is_built_in(step->op) || lw_is_tested(step->op))
-    return 3;
+    return 4;
+  /* Other arithmetic only keeps the compiler from merging blocks, and any would do that. */
+  if (lw_ops[step->op].family != LW_FAMILY_ARITHMETIC || !behind)
+    return 0;
   if (step->op == LW_OP_CONVERT)
-    return step->type.scalar == LW_BOOL || step->wanted.scalar == LW_BOOL ? 0 : 2;
-  return reassigns_apart(step);
+    return step->type.scalar == LW_BOOL || step->wanted.scalar == LW_BOOL ? 0 : 3;
+  if (reassigns_apart(step))
+    return 2;
+  return failure->symptom.kind == LW_KIND_WRONG && step->op != LW_OP_COPY;
 }
 
 static size_t find_suspects(const struct lw_failure *failure, struct lw_selector *suspects) {
   const struct lw_case *c = failure->c;
   size_t count = 0, most = lw_is_judged(failure->symptom.kind) ? MOST_SUSPECTS : COSTLY_SUSPECTS;
+  bool *behind = lw_steps_behind(failure);
   for (unsigned level = HIGHEST_SUSPICION; level > 0; level--) {
     for (size_t i = 0; i < c->step_count && count < most; i++) {
-      bool covered = suspicion(c, i) != level;
+      bool covered = suspicion(failure, i, behind[i]) != level;
       for (size_t k = 0; k < count && !covered; k++)
         covered = lw_selector_fits(&suspects[k], NULL, c, i);
       if (!covered)
         suspects[count++] = class_of(&c->steps[i]);
     }
   }
+  free(behind);
   return count;
 }
 
@@ -209,7 +222,8 @@ static struct lw_selector for_pruning(struct lw_selector suspect) {
 static void add_step_cure(struct cure_search *search, enum lw_cure_change change,
                           struct lw_selector suspect) {
   bool arithmetic = suspect.ops & lw_family_of(LW_OP_COPY);
-  if (!lw_change_is(change, LW_OF_STEPS) || (change == LW_CURE_PRUNE && arithmetic))
+  if (!lw_change_is(change, LW_OF_STEPS) ||
+      (arithmetic && (change == LW_CURE_PRUNE || change == LW_CURE_SYNC)))
     return;
   if (search->diagnosis.needs.site == LW_IN_STEPS || lw_change_is(change, LW_REPLACES) ||
       change == LW_CURE_GLOBAL)

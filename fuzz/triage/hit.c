@@ -201,8 +201,8 @@ struct lw_recognition lw_recognise_hit(struct lw_worker *worker, struct lw_hit *
   struct lw_failure exact = failure_of(device, hit, most_precise_attempt(hit));
   struct lw_failure whole = failure_of(device, hit, failed_attempt(hit)), rest;
   bool partial = hit->sliced && whole.symptom.kind == exact.symptom.kind;
-  struct lw_recognition recognition =
-      lw_recognise_failure(&bench, partial ? &whole : &exact, &exact, records, count, &rest);
+  struct lw_recognition recognition = lw_recognise_failure(
+      &bench, partial ? &whole : &exact, &exact, records, count, LW_ANY_REST, &rest);
   if (rest.c && !take_rest(worker, hit, rest.c))
     recognition = (struct lw_recognition){LW_RECOGNISED, recognition.bug, bench.compiles, true};
   lw_failure_free(&rest);

@@ -58,8 +58,8 @@ static enum lw_reduction_result stopped(const struct reduction *reduction) {
   return lw_worker_expired(reduction->bench.worker) ? LW_OUT_OF_TIME : LW_DEVICE_FAILED;
 }
 
-static enum lw_reduction_result reproduce(struct reduction *reduction, const struct lw_case *c,
-                                          struct lw_error *error) {
+static enum lw_reduction_result run_until_failure(struct reduction *reduction,
+                                                  const struct lw_case *c, struct lw_error *error) {
   const struct lw_mismatch *original = &reduction->original;
   for (unsigned run = 0; run < lw_runs_needed(original) && !reduction->failure.c; run++) {
     struct lw_attempt attempt = {
@@ -84,57 +84,55 @@ static bool recognise(struct reduction *reduction) {
   reduction->store_failed |= !lw_store_established(reduction->investigation->store,
                                                    reduction->device->family, &bugs, &count);
   struct lw_failure rest;
-  struct lw_recognition found =
-      lw_recognise_failure(&reduction->bench, &reduction->failure, NULL, bugs, count, &rest);
-  bool replaced = rest.c && rest.symptom.kind == reduction->failure.symptom.kind;
+  struct lw_recognition found = lw_recognise_failure(&reduction->bench, &reduction->failure, NULL,
+                                                     bugs, count, LW_REST_OF_ITS_KIND, &rest);
+  bool replaced = rest.c;
   if (replaced) {
     lw_failure_free(&reduction->failure);
     reduction->failure = rest;
-  } else if (rest.c || (found.result == LW_RECOGNISED && !found.doubtful)) {
+  } else if (found.result == LW_RECOGNISED && !found.doubtful) {
     reduction->known = bugs[found.bug].id;
-    lw_failure_free(&rest);
   }
   lw_bug_records_free(bugs, count);
   return replaced;
 }
 
 /* A crash may need a process that has loaded no other kernel. Then each candidate gets one. */
-static enum lw_reduction_result reproduce_crash(struct reduction *reduction,
-                                                const struct lw_case *c, struct lw_error *error) {
-  if (!lw_device_is_healthy(reduction->bench.worker, error))
+static enum lw_reduction_result reproduce(struct reduction *reduction, const struct lw_case *c,
+                                          struct lw_error *error) {
+  struct lw_worker *worker = reduction->bench.worker;
+  if (reduction->original.kind != LW_KIND_CRASH || reduction->original.while_compiling)
+    return run_until_failure(reduction, c, error);
+  if (!lw_device_is_healthy(worker, error))
     return stopped(reduction);
-  enum lw_reduction_result result = reproduce(reduction, c, error);
+  enum lw_reduction_result result = run_until_failure(reduction, c, error);
   if (result != LW_NOT_REPRODUCED)
     return result;
-  lw_worker_set_one_module(reduction->bench.worker, true);
-  lw_worker_restart(reduction->bench.worker);
-  return reproduce(reduction, c, error);
+  lw_worker_set_one_module(worker, true);
+  lw_worker_restart(worker);
+  return run_until_failure(reduction, c, error);
 }
 
-/* Makes the failure, and sees whether it is known. A large kernel takes seconds to compile, so this
- * starts from the stored output, and runs only the step blamed if that is enough to fail. */
+/* Makes the failure, and sees whether it is known. A large kernel takes seconds to compile, so a
+ * result is judged again from the stored output, and only the step blamed runs if that is enough to
+ * fail. A cure of anything else means nothing until the case has been seen to fail in this process.
+ */
 static enum lw_reduction_result begin(struct reduction *reduction, const struct lw_case *c,
                                       struct lw_error *error) {
+  const struct lw_investigation *investigation = reduction->investigation;
   struct lw_failure *failure = &reduction->failure;
-  bool asked = reduction->investigation->asked;
-  if (reduction->original.kind == LW_KIND_CRASH && !reduction->original.while_compiling) {
-    enum lw_reduction_result result = reproduce_crash(reduction, c, error);
-    if (result == LW_REDUCED && !asked)
-      recognise(reduction);
-    return *reduction->known.text ? LW_ALREADY_KNOWN : result;
-  }
-  bool recalled = !*reduction->investigation->beyond.text &&
+  bool recalled = lw_is_judged(reduction->original.kind) && !*investigation->beyond.text &&
                   lw_recall(reduction->device, &reduction->original, c, failure);
-  if (recalled && !asked)
+  enum lw_reduction_result result = recalled ? LW_REDUCED : reproduce(reduction, c, error);
+  if (result == LW_REDUCED && !investigation->asked && !*investigation->beyond.text)
     recognise(reduction);
   if (*reduction->known.text)
     return LW_ALREADY_KNOWN;
-  if (recalled && lw_is_judged(failure->symptom.kind) &&
-      lw_reduce_to_step(reduction->bench.worker, failure, reduction->bench.trials))
-    return LW_REDUCED;
-  struct lw_case *start = lw_case_copy(recalled ? failure->c : c);
+  if (!recalled || lw_reduce_to_step(reduction->bench.worker, failure, reduction->bench.trials))
+    return result;
+  struct lw_case *start = lw_case_copy(failure->c);
   lw_failure_free(failure);
-  enum lw_reduction_result result = reproduce(reduction, start, error);
+  result = reproduce(reduction, start, error);
   lw_case_free(start);
   return result;
 }

@@ -2,6 +2,7 @@
  * campaign goes round one. */
 #include "fuzz/triage/known_bug.h"
 
+#include "fuzz/triage/likeness.h"
 #include "fuzz/triage/recognise.h"
 #include "fuzz/triage/title.h"
 #include "sim/case/text.h"
@@ -23,6 +24,17 @@ bool lw_is_of_code(const struct lw_telling_cures *telling, size_t index) {
 
 bool lw_needs_helper(const struct lw_known_bug *bug) {
   return lw_is_of_code(&bug->telling, 1) && bug->telling.cures[0].change == LW_CURE_INLINE;
+}
+
+bool lw_has_specific_cure(const struct lw_known_bug *bug) {
+  return bug->telling.count && bug->telling.cures->change != LW_CURE_PRECOMPUTE;
+}
+
+bool lw_lies_in_arithmetic(const struct lw_known_bug *bug) {
+  const struct lw_selector *culprit = &bug->telling.cures->selector;
+  return bug->record->kind == LW_KIND_WRONG && lw_is_of_code(&bug->telling, 0) &&
+         (culprit->ops & (lw_family_of(LW_OP_COPY) | lw_family_of(LW_OP_LOCAL_ID))) &&
+         !(culprit->where & LW_AT_REASSIGNMENT) && bug->telling.cures->change != LW_CURE_PRUNE;
 }
 
 /* How much it says that a change cures the bug: the lowest says most, and 0 says nothing. A lone
@@ -95,6 +107,9 @@ void lw_pick_telling_cures(const struct lw_bug_record *record, const struct lw_n
     }
     if (rank == 1)
       demote_unrolling(telling);
+    /* What is computed in such a block only shows its fault, and differs from case to case. */
+    if (rank == 2 && telling->count && lw_change_is(telling->cures->change, LW_OF_BLOCKS))
+      break;
   }
 }
 
@@ -141,7 +156,7 @@ bool lw_is_gone(const struct lw_known_bug *bug) {
   return record->fixed && bug->needs.site == LW_IN_STEP && record->failures == record->runs;
 }
 
-static struct lw_case *example_of(const struct lw_bug_record *record) {
+struct lw_case *lw_example_of(const struct lw_bug_record *record) {
   const char *text = record->case_text ? record->case_text : "";
   return lw_parse_case(text, strlen(text), &(struct lw_error){0});
 }
@@ -149,7 +164,7 @@ static struct lw_case *example_of(const struct lw_bug_record *record) {
 struct lw_case *lw_example_for(const struct lw_device *device, const struct lw_bug_record *record) {
   if (!lw_same_text(record->stack, lw_stacks[device->stack]->name))
     return NULL;
-  struct lw_case *written = example_of(record);
+  struct lw_case *written = lw_example_of(record);
   struct lw_case *c = written ? lw_lower_for(device, written) : NULL;
   lw_case_free(written);
   if (c && lw_device_accepts(device, c, &(struct lw_error){0}) &&
@@ -163,7 +178,7 @@ struct lw_case *lw_example_for(const struct lw_device *device, const struct lw_b
  * all that the step's fault needs. */
 static bool shows_fault_of(const struct lw_known_bug *bug, const struct lw_known_bug *lone) {
   const lw_change_set divergent = LW_CHANGE_BIT(LW_CURE_CONVERGE); /* which the selector has too */
-  struct lw_case *c = example_of(bug->record);
+  struct lw_case *c = lw_example_of(bug->record);
   bool has_step = c && lw_first_fit(&lone->needs.selector, NULL, c) < c->step_count;
   lw_case_free(c);
   struct lw_cure removal = {LW_CURE_PRECOMPUTE, lone->needs.selector};
@@ -225,14 +240,76 @@ static bool same_helper(const struct lw_known_bug *a, const struct lw_known_bug 
          (of_shared || lw_selectors_overlap(&first, &second));
 }
 
+/* Whether the two examples have the same steps, of those with these operations. */
+static bool examples_agree(const struct lw_known_bug *a, const struct lw_known_bug *b,
+                           lw_op_set ops) {
+  struct lw_case *first = lw_example_of(a->record), *second = lw_example_of(b->record);
+  bool same = first && second && lw_has_steps_of(first, NULL, second, ops) &&
+              lw_has_steps_of(second, NULL, first, ops);
+  lw_case_free(second);
+  lw_case_free(first);
+  return same;
+}
+
+static bool blames_flow(const struct lw_bug_record *record) {
+  enum lw_op op;
+  return record->op && lw_find_op(record->op, &op) && lw_ops[op].family == LW_FAMILY_CONTROL;
+}
+
+/* Where lanes go astray, the arithmetic in their blocks only shows that. Where arithmetic is at
+ * fault, a built-in only gives it a value that the compiler knows something of. */
+static bool same_operations(const struct lw_known_bug *a, const struct lw_known_bug *b) {
+  lw_op_set ops = ~(lw_op_set)0;
+  if (blames_flow(a->record) && blames_flow(b->record))
+    ops &= ~lw_family_of(LW_OP_COPY) & ~lw_family_of(LW_OP_LOCAL_ID);
+  if (lw_lies_in_arithmetic(a) && lw_lies_in_arithmetic(b))
+    ops &= ~lw_all_built_ins();
+  return examples_agree(a, b, ops);
+}
+
+/* Something put after a step disturbs many faults. If that is all that is known of one, the blocks
+ * and jumps around the step must say the rest. */
+static bool is_only_disturbed(const struct lw_known_bug *bug) {
+  enum lw_cure_change best = bug->telling.cures->change;
+  return best >= LW_CURE_SYNC && best <= LW_CURE_STORE && !lw_is_of_code(&bug->telling, 1);
+}
+
+/* Whether one bug's best cure works for the other or, if it was not tried there, would change a
+ * step that reduction could not take out of that one's example. */
+static bool needs_culprit_of(const struct lw_known_bug *other, const struct lw_known_bug *bug) {
+  const struct lw_cure *best = bug->telling.cures;
+  enum lw_response response = bug->telling.count ? lw_response_to(other, best) : LW_NOT_CURED;
+  struct lw_case *c = response == LW_NOT_TRIED ? lw_example_of(other->record) : NULL;
+  bool has_step = c && lw_first_fit(&best->selector, NULL, c) < c->step_count;
+  lw_case_free(c);
+  return response == LW_CURED || has_step;
+}
+
+static bool is_cured_as(const struct lw_known_bug *other, const struct lw_known_bug *bug) {
+  return lw_is_of_code(&bug->telling, 0) && lw_response_to(other, bug->telling.cures) == LW_CURED;
+}
+
+/* Several faults can end at one assertion, so its words alone are not enough. And one fault can
+ * change what a message goes on to say, such as the instruction that could not be selected. */
+static bool same_abort(const struct lw_known_bug *a, const struct lw_known_bug *b) {
+  const char *first = a->record->signature, *second = b->record->signature;
+  if (!lw_same_text(first, second))
+    return lw_aborted_alike(first, second) && (is_cured_as(a, b) || is_cured_as(b, a));
+  return needs_culprit_of(a, b) || needs_culprit_of(b, a) || same_operations(a, b);
+}
+
 static bool same_steps(const struct lw_known_bug *a, const struct lw_known_bug *b) {
   if (a->needs.aborts || b->needs.aborts)
-    return lw_same_text(a->record->signature, b->record->signature);
+    return a->needs.aborts && b->needs.aborts && same_abort(a, b);
   const lw_change_set unoptimised = LW_CHANGE_BIT(LW_CURE_OPTIMISE);
   if ((a->needs.taken_by ^ b->needs.taken_by) & unoptimised || differ_by_level(a, b))
     return false;
-  if (!a->telling.count && !b->telling.count)
-    return lw_same_text(a->record->signature, b->record->signature);
+  if (!lw_has_specific_cure(a) || !lw_has_specific_cure(b) || lw_lies_in_arithmetic(a) ||
+      lw_lies_in_arithmetic(b))
+    return lw_has_specific_cure(a) == lw_has_specific_cure(b) && same_operations(a, b);
+  if ((is_only_disturbed(a) || is_only_disturbed(b)) &&
+      !examples_agree(a, b, lw_family_of(LW_OP_IF)))
+    return false;
   return same_helper(a, b) || (shares_cures(a, b) && shares_cures(b, a));
 }
 
@@ -272,7 +349,7 @@ bool lw_same_cause(const struct lw_bug_record *first, const struct lw_bug_record
 /* Whether the case has a step that a cure would change, or might on other inputs. */
 static bool selects_a_step(const struct lw_cure *cure, const struct lw_device *device,
                            const struct lw_case *c) {
-  if (!lw_change_is(cure->change, LW_STEERS))
+  if (!lw_change_is(cure->change, LW_STEERS | LW_OF_BLOCKS))
     return !lw_change_is(cure->change, LW_OF_STEPS) ||
            lw_first_fit(&cure->selector, device, c) < c->step_count;
   struct lw_case *cured = lw_apply_cure(cure, device, c, NULL);

@@ -34,9 +34,20 @@ bool lw_is_broad(const struct lw_needs *needs);
 /* Whether inlining is its best cure, and it has another. */
 bool lw_needs_helper(const struct lw_known_bug *bug);
 
+/* False if it takes several steps and nothing cures it but `precompute` or a level of optimisation.
+ * Those work for any fault in or before the steps, so they say nothing of which it is. */
+bool lw_has_specific_cure(const struct lw_known_bug *bug);
+
+/* Whether a wrong value is best cured by a change to arithmetic, or to a place that feeds it. Such
+ * a cure works for every fault that the compiler's reasoning about that value leads to. */
+bool lw_lies_in_arithmetic(const struct lw_known_bug *bug);
+
 /* Whether its example, one step that used to fail every time, has since passed. Such a bug explains
  * no other failure of that step. A fault of several steps may only have moved. */
 bool lw_is_gone(const struct lw_known_bug *bug);
+
+/* The bug's example as it is stored, for the caller to free. NULL if it cannot be read. */
+struct lw_case *lw_example_of(const struct lw_bug_record *record);
 
 /* The bug's example as this device would run it, for the caller to free. It may come from anyone,
  * so this is NULL unless it is for the same stack, and is defined on the device. */

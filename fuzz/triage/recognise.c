@@ -5,9 +5,11 @@
 #include "fuzz/reduce/admit.h"
 #include "fuzz/reduce/edit.h"
 #include "fuzz/reduce/reduce.h"
+#include "fuzz/reduce/root.h"
 #include "fuzz/triage/blame.h"
 #include "fuzz/triage/confirm.h"
 #include "fuzz/triage/known_bug.h"
+#include "fuzz/triage/likeness.h"
 #include "fuzz/triage/title.h"
 
 #include <stdlib.h>
@@ -27,17 +29,24 @@ struct inquiry {
   struct lw_failure cured;        /* which that is, once a cure has been kept */
   struct candidate *candidates;
   size_t count;
-  bool tried_level; /* on `now` */
+  const struct candidate *first; /* whose cure removed what the failure showed */
+  bool by_luck;                  /* perhaps, so a later cure that works counts more */
+  bool tried_level;              /* on `now` */
   enum lw_experiment_result at_level;
 };
 
-static bool worded_alike(const struct inquiry *inquiry, const struct lw_known_bug *bug) {
+/* Compares the signature of the failure that is left with that of the bug's example. */
+static bool is_worded(const struct inquiry *inquiry, bool (*alike)(const char *, const char *),
+                      const struct lw_known_bug *bug) {
   struct lw_mismatch named = {0};
   lw_guess_cause(inquiry->now->c, lw_dialect_of(inquiry->device), &inquiry->now->symptom, &named);
-  bool alike = (bug->needs.aborts ? lw_same_text : lw_refused_alike)(named.signature,
-                                                                     bug->record->signature);
+  bool is = alike(named.signature, bug->record->signature);
   lw_mismatch_free(&named);
-  return alike;
+  return is;
+}
+
+static bool aborts_in_words_of(const struct inquiry *inquiry, const struct lw_known_bug *bug) {
+  return bug->needs.aborts && is_worded(inquiry, lw_same_text, bug);
 }
 
 /* Whether the words of a refusal name a step's built-in; given a selector, of a step that it fits.
@@ -145,14 +154,15 @@ static unsigned likelihood(const struct inquiry *inquiry, const struct lw_known_
            bug->needs.site == (symptom->wrong_width ? LW_IN_WIDTH : LW_IN_EVENNESS);
   /* A lone step with these words is the better explanation, so this comes after any such. */
   if (bug->needs.aborts || (symptom->aborts && bug->needs.site == LW_IN_STEPS))
-    return bug->needs.aborts && worded_alike(inquiry, bug) && may_blame_alike(inquiry, bug->record);
+    return bug->needs.aborts && symptom->aborts && is_worded(inquiry, lw_aborted_alike, bug) &&
+           may_blame_alike(inquiry, bug->record);
   bool through_step = bug->needs.site == LW_IN_MAPPING && trusts_mapping(inquiry);
   bool fits_site = (of_mapping || through_step) == (bug->needs.site == LW_IN_MAPPING) ||
                    (of_mapping && breaks_every_built_in(bug));
   if (!fits_site || !may_blame_alike(inquiry, bug->record) ||
       !lw_may_show_as(bug, symptom->kind, symptom->while_compiling) ||
       !has_launch_for(inquiry, bug) ||
-      (symptom->kind == LW_KIND_COMPILE && !worded_alike(inquiry, bug)))
+      (symptom->kind == LW_KIND_COMPILE && !is_worded(inquiry, lw_refused_alike, bug)))
     return 0;
   unsigned needs = __builtin_popcountll(bug->needs.taken_by);
   if (through_step) /* first, since taking the step out would also cure it */
@@ -185,7 +195,7 @@ static void cure_other_refusals(const struct inquiry *inquiry, struct lw_case **
     const struct lw_known_bug *bug = &other->bug;
     bool refused = !other->tried && bug->record->kind == LW_KIND_COMPILE &&
                    bug->needs.site == LW_IN_STEP && bug->needs.taken_by == 0 &&
-                   bug->telling.count && worded_alike(inquiry, bug) &&
+                   bug->telling.count && is_worded(inquiry, lw_refused_alike, bug) &&
                    lw_may_meet(inquiry->device, *c, bug->record);
     struct lw_case *cured =
         refused ? lw_apply_cure(bug->telling.cures, inquiry->device, *c, &inquiry->now->mapping)
@@ -227,6 +237,17 @@ static bool needs_no_more(struct inquiry *inquiry, const struct lw_known_bug *bu
   return !changed || plain.result == LW_FAILS;
 }
 
+/* Whether the arithmetic of the bug's example is among that which leads to the failure. */
+static bool has_arithmetic_of(const struct inquiry *inquiry, const struct lw_known_bug *bug) {
+  struct lw_case *example = lw_example_of(bug->record);
+  bool *behind = lw_steps_behind(inquiry->exact);
+  bool has =
+      example && lw_has_steps_of(inquiry->exact->c, behind, example, lw_family_of(LW_OP_COPY));
+  free(behind);
+  lw_case_free(example);
+  return has;
+}
+
 enum verdict { NOT_THIS, DOUBTFUL, SURE };
 
 /* The bug's cure has made the case pass. Any change may do that to a fault of a compiler by
@@ -235,7 +256,9 @@ static enum verdict check_further(struct inquiry *inquiry, const struct lw_known
   if (bug->needs.site == LW_IN_STEP && lw_is_judged(inquiry->now->symptom.kind) &&
       !lw_is_broad(&bug->needs))
     return blames_step_of(inquiry, bug) && needs_no_more(inquiry, bug) ? SURE : DOUBTFUL;
-  if (bug->needs.site != LW_IN_STEPS)
+  /* An abort's words are a second piece of evidence, and what is unportable is no fault at all. */
+  if (bug->needs.site != LW_IN_STEPS || aborts_in_words_of(inquiry, bug) ||
+      bug->record->kind == LW_KIND_UNPORTABLE)
     return SURE;
   if (bug->telling.count < 2)
     return DOUBTFUL;
@@ -247,7 +270,7 @@ static enum verdict check_further(struct inquiry *inquiry, const struct lw_known
   if (second.result == LW_NO_RESULT)
     return lw_change_is(next->change, LW_OF_BLOCKS) ? NOT_THIS : DOUBTFUL;
   if (second.result == LW_PASSES)
-    return SURE;
+    return !lw_lies_in_arithmetic(bug) || has_arithmetic_of(inquiry, bug) ? SURE : DOUBTFUL;
   return lw_needs_helper(bug) || lw_change_is(next->change, LW_OF_LAUNCH) ? DOUBTFUL : NOT_THIS;
 }
 
@@ -278,12 +301,20 @@ static bool responds_alike(struct inquiry *inquiry, const struct lw_known_bug *b
   return inquiry->at_level != (own == LW_CURED ? LW_FAILS : LW_PASSES);
 }
 
+/* A cure that is not specific says something only beside the very words of an abort, or of a result
+ * that is merely unportable. */
+static bool has_evident_cure(const struct inquiry *inquiry, const struct lw_known_bug *bug) {
+  return lw_has_specific_cure(bug) ||
+         (bug->telling.count &&
+          (bug->record->kind == LW_KIND_UNPORTABLE || aborts_in_words_of(inquiry, bug)));
+}
+
 /* Runs the first of the bug's cures that the case can take. Where several steps are needed, only
  * the best cure is evidence. */
 static struct lw_experiment try_bug(struct inquiry *inquiry, const struct lw_known_bug *bug) {
   size_t count = bug->telling.count;
   if (bug->needs.site == LW_IN_STEPS)
-    count = count && responds_alike(inquiry, bug);
+    count = has_evident_cure(inquiry, bug) && responds_alike(inquiry, bug);
   for (size_t i = 0; i < count; i++) {
     struct lw_cure cure = bug->telling.cures[i];
     if (bug->needs.of_flow && inquiry->now->symptom.of_flow && cure.change == LW_CURE_PRECOMPUTE)
@@ -296,55 +327,85 @@ static struct lw_experiment try_bug(struct inquiry *inquiry, const struct lw_kno
   return (struct lw_experiment){0};
 }
 
-static struct lw_recognition inquire(struct inquiry *inquiry) {
-  struct lw_bench *bench = inquiry->bench;
-  unsigned most_compiles =
-      bench->compiles +
-      (inquiry->now->symptom.kind == LW_KIND_HANG ? MOST_TIMEOUTS : MOST_COMPILES);
-  const struct candidate *first = NULL; /* whose cure removed what the failure showed */
-  struct lw_recognition found = {.result = LW_UNRECOGNISED};
-  for (struct candidate *next; found.result == LW_UNRECOGNISED && !bench->stopped &&
-                               bench->compiles < most_compiles && (next = likeliest(inquiry));) {
-    const struct lw_known_bug *bug = &next->bug;
-    next->tried = true;
-    if (lw_is_of_sizes(bug->needs.site) || bug->needs.is_flaw ||
-        bug->needs.aborts) { /* each is its own proof */
-      first = first ? first : next;
-      found.result = LW_RECOGNISED;
-      break;
-    }
-    struct lw_experiment cured = try_bug(inquiry, bug);
-    enum verdict verdict = cured.result == LW_PASSES ? check_further(inquiry, bug) : NOT_THIS;
-    if (cured.result == LW_NO_RESULT && !bench->stopped && blames_step_of(inquiry, bug))
-      verdict = DOUBTFUL;
-    bool moved = cured.result >= LW_FAILS && has_moved(inquiry, bug, &cured.symptom);
-    /* A cure of several steps may move the blame by luck, so a later one that works counts more. */
-    if (first ? verdict != NOT_THIS && first->bug.needs.site == LW_IN_STEPS
-              : moved || verdict != NOT_THIS)
-      first = next;
-    if (verdict != NOT_THIS)
-      found = (struct lw_recognition){LW_RECOGNISED, .doubtful = verdict == DOUBTFUL};
-    /* Two faults may crash a kernel in the same words, so a lone step stays out in any case. */
-    if (moved || (cured.result >= LW_FAILS && bug->needs.site == LW_IN_STEP &&
-                  !lw_is_broad(&bug->needs) && !lw_is_judged(cured.symptom.kind))) {
-      lw_adopt(&inquiry->cured, inquiry->device, &cured);
-      inquiry->now = inquiry->exact = &inquiry->cured;
-      inquiry->tried_level = false;
-    }
-    lw_experiment_free(&cured);
+/* The first bug that aborts in the very words of the failure that is left, or NULL. */
+static const struct candidate *same_abort(const struct inquiry *inquiry) {
+  for (const struct candidate *next = inquiry->candidates;
+       next < inquiry->candidates + inquiry->count; next++)
+    if (aborts_in_words_of(inquiry, &next->bug) && may_blame_alike(inquiry, next->bug.record))
+      return next;
+  return NULL;
+}
+
+/* Any change may move a fault of a compiler, or turn it into a crash, by luck. So may taking out a
+ * built-in that was not the one blamed. */
+static bool may_move_by_luck(const struct inquiry *inquiry, const struct lw_known_bug *bug) {
+  if (bug->needs.site == LW_IN_STEPS)
+    return !bug->needs.aborts;
+  return bug->needs.site == LW_IN_STEP && lw_is_judged(inquiry->now->symptom.kind) &&
+         !inquiry->now->symptom.of_flow && !lw_is_broad(&bug->needs) &&
+         !blames_step_of(inquiry, bug);
+}
+
+/* Tries one bug, and goes on from its cured case if that fails in another way. */
+static enum verdict try_candidate(struct inquiry *inquiry, struct candidate *next) {
+  const struct lw_known_bug *bug = &next->bug;
+  next->tried = true;
+  if (lw_is_of_sizes(bug->needs.site) || bug->needs.is_flaw) { /* each is its own proof */
+    inquiry->first = inquiry->first ? inquiry->first : next;
+    return SURE;
   }
-  found.bug = first ? (size_t)(first - inquiry->candidates) : 0;
-  if (found.result == LW_UNRECOGNISED && bench->stopped)
-    found.result = LW_UNDECIDED;
-  if (found.result != LW_UNRECOGNISED || !first)
+  struct lw_experiment cured = try_bug(inquiry, bug);
+  enum verdict verdict = cured.result == LW_PASSES ? check_further(inquiry, bug) : NOT_THIS;
+  if (cured.result == LW_NO_RESULT && !inquiry->bench->stopped && blames_step_of(inquiry, bug))
+    verdict = DOUBTFUL;
+  bool moved = cured.result >= LW_FAILS && has_moved(inquiry, bug, &cured.symptom) &&
+               (!bug->needs.aborts || aborts_in_words_of(inquiry, bug));
+  if (inquiry->first ? verdict != NOT_THIS && inquiry->by_luck : moved || verdict != NOT_THIS) {
+    inquiry->first = next;
+    inquiry->by_luck = may_move_by_luck(inquiry, bug);
+  }
+  /* Two faults may crash a kernel in the same words, so a lone step stays out in any case. */
+  if (moved || (cured.result >= LW_FAILS && bug->needs.site == LW_IN_STEP &&
+                !lw_is_broad(&bug->needs) && !lw_is_judged(cured.symptom.kind))) {
+    lw_adopt(&inquiry->cured, inquiry->device, &cured);
+    inquiry->now = inquiry->exact = &inquiry->cured;
+    inquiry->tried_level = false;
+  }
+  lw_experiment_free(&cured);
+  return verdict;
+}
+
+static struct lw_recognition inquire(struct inquiry *inquiry, enum lw_rest wanted) {
+  struct lw_bench *bench = inquiry->bench;
+  enum lw_kind kind = inquiry->now->symptom.kind;
+  unsigned most_compiles = bench->compiles + (kind == LW_KIND_HANG ? MOST_TIMEOUTS : MOST_COMPILES);
+  enum verdict verdict = NOT_THIS;
+  for (struct candidate *next; verdict == NOT_THIS && !bench->stopped &&
+                               bench->compiles < most_compiles && (next = likeliest(inquiry));) {
+    verdict = try_candidate(inquiry, next);
+    if (wanted == LW_REST_OF_ITS_KIND && inquiry->first && !inquiry->by_luck &&
+        inquiry->now->symptom.kind != kind)
+      verdict = SURE;
+  }
+  const struct candidate *worded = verdict || bench->stopped ? NULL : same_abort(inquiry);
+  if (worded) {
+    inquiry->first = inquiry->first && !inquiry->by_luck ? inquiry->first : worded;
+    verdict = DOUBTFUL;
+  }
+  if (verdict || bench->stopped || !inquiry->first ||
+      (wanted == LW_REST_OF_ITS_KIND && inquiry->now->symptom.kind != kind))
     lw_failure_free(&inquiry->cured);
+  struct lw_recognition found = {.result = bench->stopped ? LW_UNDECIDED : LW_UNRECOGNISED};
+  if (verdict)
+    found = (struct lw_recognition){LW_RECOGNISED, .doubtful = verdict == DOUBTFUL};
+  found.bug = inquiry->first ? (size_t)(inquiry->first - inquiry->candidates) : 0;
   return found;
 }
 
 struct lw_recognition lw_recognise_failure(struct lw_bench *bench, const struct lw_failure *failure,
                                            const struct lw_failure *slice,
                                            const struct lw_bug_record *records, size_t count,
-                                           struct lw_failure *rest) {
+                                           enum lw_rest wanted, struct lw_failure *rest) {
   struct inquiry inquiry = {bench, lw_worker_device(bench->worker), failure,
                             slice ? slice : failure,
                             .candidates = lw_alloc(count + 1, sizeof *inquiry.candidates)};
@@ -353,7 +414,7 @@ struct lw_recognition lw_recognise_failure(struct lw_bench *bench, const struct 
     inquiry.candidates[i].tried = !lw_read_known_bug(&records[i], &inquiry.candidates[i].bug) ||
                                   lw_is_gone(&inquiry.candidates[i].bug);
   unsigned before = bench->compiles;
-  struct lw_recognition found = inquire(&inquiry);
+  struct lw_recognition found = inquire(&inquiry, wanted);
   found.compiles = bench->compiles - before;
   *rest = inquiry.cured;
   free(inquiry.candidates);
@@ -369,7 +430,8 @@ struct lw_recognition lw_recognise(struct lw_worker *worker, const struct lw_mis
   struct lw_failure failure = {0}, rest = {0};
   struct lw_recognition found = {.result = LW_UNRECOGNISED};
   if (c && lw_recall(device, mismatch, c, &failure))
-    found = lw_recognise_failure(&bench, &failure, NULL, records, count, &rest);
+    found =
+        lw_recognise_failure(&bench, &failure, NULL, records, count, LW_REST_OF_ITS_KIND, &rest);
   found.doubtful |= !lw_failed_alone(mismatch); /* then any cure may seem to work */
   lw_failure_free(&rest);
   lw_failure_free(&failure);

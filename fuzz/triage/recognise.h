@@ -27,6 +27,10 @@ struct lw_recognition {
 struct lw_recognition lw_recognise(struct lw_worker *worker, const struct lw_mismatch *mismatch,
                                    const struct lw_bug_record *records, size_t count);
 
+/* What a caller can use of a failure that a known one hid. A mismatch that is already stored keeps
+ * its kind, so it belongs to the bug whose cure is sure to have ended that kind of failure. */
+enum lw_rest { LW_ANY_REST, LW_REST_OF_ITS_KIND };
+
 /* The same for a failure. If known cures remove what it showed and it then fails in another way,
  * `rest` gets the cured case and that failure, and `bug` is the one that was removed first;
  * otherwise `rest` is zeroed. The caller releases it. `slice`, if not NULL, is a part of the case
@@ -34,7 +38,7 @@ struct lw_recognition lw_recognise(struct lw_worker *worker, const struct lw_mis
 struct lw_recognition lw_recognise_failure(struct lw_bench *bench, const struct lw_failure *failure,
                                            const struct lw_failure *slice,
                                            const struct lw_bug_record *records, size_t count,
-                                           struct lw_failure *rest);
+                                           enum lw_rest wanted, struct lw_failure *rest);
 
 /* Whether two established bugs have one cause, judging only by their stored cures. */
 bool lw_same_cause(const struct lw_bug_record *a, const struct lw_bug_record *b);

@@ -57,6 +57,14 @@ bool lw_refused_alike(const char *a, const char *b) {
   return alike;
 }
 
+bool lw_aborted_alike(const char *a, const char *b) {
+  enum { OPENING_WORDS = 5 }; /* of which the first is the kind of failure */
+  size_t length = 0;
+  for (int word = 0; a && word < OPENING_WORDS; word++)
+    length += strspn(a + length, " ") + strcspn(a + length + strspn(a + length, " "), " ");
+  return a && b && strncmp(a, b, length) == 0 && strchr(" ", b[length]);
+}
+
 static char *guessed_title(const char *subject, const struct lw_symptom *symptom,
                            const char *before, const char *rest) {
   char *title;

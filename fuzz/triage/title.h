@@ -11,6 +11,9 @@ void lw_guess_cause(const struct lw_case *c, const struct lw_dialect *dialect,
 /* Whether two signatures of refusals differ in nothing but the identifiers that they name. */
 bool lw_refused_alike(const char *a, const char *b);
 
+/* Whether two signatures of aborts open with the same words, as "LLVM ERROR Cannot select". */
+bool lw_aborted_alike(const char *a, const char *b);
+
 /* Says what the experiments showed, in words that are true of the example. The caller frees it. */
 char *lw_title_of(const struct lw_diagnosis *diagnosis);
 

@@ -49,6 +49,14 @@ START_TEST(run_shows_a_wrong_result_with_its_line_lanes_and_rule) {
 }
 END_TEST
 
+START_TEST(run_does_not_name_a_step_that_only_feeds_the_wrong_one) {
+  write_file("fed.lw",
+             "lanewise 1\ngroup 8\nin x : u32 = 1..8\ny = shuffle x, 1\nz = xor y, 2\nobserve z\n");
+  use_faulty_driver(INTEL_CPU, "mistake=^:+");
+  assert_contains(shell("lanewise run fed.lw --device opencl")->out, "fed.lw:5: z = xor y, 2");
+}
+END_TEST
+
 START_TEST(run_shows_several_devices_side_by_side) {
   write_sum();
   assert_status(shell("mkdir two; cp $OCL_ICD_VENDORS "
@@ -136,6 +144,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, devices_lists_what_is_there_and_why_not);
   tcase_add_test(tests, emit_prints_the_kernel);
   tcase_add_test(tests, run_shows_a_wrong_result_with_its_line_lanes_and_rule);
+  tcase_add_test(tests, run_does_not_name_a_step_that_only_feeds_the_wrong_one);
   tcase_add_test(tests, run_shows_several_devices_side_by_side);
   tcase_add_test(tests, a_folder_is_a_regression_set);
   tcase_add_test(tests, a_fault_that_observing_would_hide_is_shown);

@@ -132,11 +132,11 @@ START_TEST(each_cure_that_keeps_results_keeps_them) {
     lw_generator_free(generator);
   }
   struct lw_device device = mock_cuda_device(LW_STACK_NVRTC, 0);
-  struct lw_case *c =
-      case_of("dialect cuda\ngroup 4\nstyle restrict\nin odd : bool = false true "
-              "...\nuniform k : bool = true\n"
-              "if odd { if k { observe odd } }\nif k { observe odd }\n"
-              "both = copy false\nif k { both = copy odd }\nif both { observe k }\n");
+  struct lw_case *c = case_of("dialect cuda\ngroup 4\nstyle restrict\nin odd : bool = false true "
+                              "...\nuniform k : bool = true\n"
+                              "if odd { if k { observe odd } }\nif k { observe odd }\n"
+                              "both = copy false\nif k { both = copy odd }\nif both { observe k }\n"
+                              "for i < 3 { observe i\nif odd { break } }\n");
   check_case(&device, c, 0, applied);
   lw_case_free(c);
   for (enum lw_cure_change change = 0; change < LW_CURE_CHANGES; change++)

@@ -14,12 +14,17 @@ enum { MOST_CURES = 8 };
 struct sketch {
   char *conditions;
   char *cures[MOST_CURES];
+  char *example;
+  char *signature;
 };
 
 static struct lw_bug_record record_of(const struct sketch *sketch,
                                       struct lw_tried_cure cures[MOST_CURES]) {
-  struct lw_bug_record record = {
-      .established = true, .conditions = sketch->conditions, .cures = cures};
+  struct lw_bug_record record = {.established = true,
+                                 .conditions = sketch->conditions,
+                                 .cures = cures,
+                                 .case_text = sketch->example,
+                                 .signature = sketch->signature};
   for (char *const *cure = sketch->cures; *cure; cure++)
     cures[record.cure_count++] =
         (struct lw_tried_cure){*cure + (**cure == '!'), .passes = **cure != '!'};
@@ -33,9 +38,10 @@ static struct lw_bug_record record_of(const struct sketch *sketch,
 #define MUCH_ELSE PADDING(1) PADDING(2) PADDING(3) PADDING(4) PADDING(5) PADDING(6)
 
 static const struct sketch known[] = {
-    {"large in " SUM, {"spell_non_uniform " SUM, "without_large", "precompute " SUM}},
-    {"in " BALLOT, {"precompute " BALLOT}},
-    {"short steps", {"inline", "full_subgroups"}},
+    {"large in " SUM, .cures = {"spell_non_uniform " SUM, "without_large", "precompute " SUM}},
+    {"in " BALLOT, .cures = {"precompute " BALLOT}},
+    {"short steps", .cures = {"inline", "full_subgroups"}},
+    {"steps", .cures = {"precompute convert on i64,u64"}},
 };
 
 static const struct {
@@ -60,6 +66,9 @@ static const struct {
     {"crash-launch=lw_call",
      "width 8\ngroup 16\nin x : u32 = 1\ncall noinline {\n  y = reduce.add x\n  observe y\n}\n",
      .bug = 2, true},
+    /* The last bug's only cure works, as it would for any fault before a conversion. */
+    {"mistake=^:+", "group 8\nin x : u32 = 1..8\ny = xor x, 1\nz = u64(y)\nobserve z\n",
+     .signature = "wrong xor u32"},
 };
 
 START_TEST(a_hit_belongs_to_the_bug_whose_cure_it_needs) {
@@ -78,9 +87,9 @@ START_TEST(a_hit_belongs_to_the_bug_whose_cure_it_needs) {
   ck_assert_uint_eq(count, 1);
 
   struct lw_tried_cure cures[LW_COUNT(known)][MOST_CURES];
-  const struct lw_bug_record records[] = {record_of(&known[0], cures[0]),
-                                          record_of(&known[1], cures[1]),
-                                          record_of(&known[2], cures[2])};
+  struct lw_bug_record records[LW_COUNT(known)];
+  for (size_t i = 0; i < LW_COUNT(known); i++)
+    records[i] = record_of(&known[i], cures[i]);
   struct lw_recognition found = lw_recognise_hit(worker, hit, records, LW_COUNT(records));
   ck_assert_uint_le(found.compiles, 3);
   ck_assert_int_eq(found.result, hits[_i].signature ? LW_UNRECOGNISED : LW_RECOGNISED);
@@ -102,6 +111,12 @@ END_TEST
   "barrier_after clustered_reduce", "store_after clustered_reduce", "compose clustered_reduce"
 #define LOOP_MERGED "global atomic", "unroll", "compose atomic"
 #define GLOBAL_ACCESSES "global gather,scatter,slm_gather,slm_scatter"
+#define WIDENING "convert_by_word convert on i32,u32", "store_after convert on i32,u32"
+#define EXAMPLE "lanewise 1\ngroup 2\nin x : i16 = 1 2\n"
+#define ARITHMETIC(steps, ...)                                                                     \
+  { "steps", {__VA_ARGS__}, .example = EXAMPLE steps "observe z\n" }
+#define ABORT(words, ...)                                                                          \
+  { "aborts steps", {__VA_ARGS__}, .signature = "crash: " words }
 
 static const struct {
   bool same;
@@ -124,59 +139,90 @@ static const struct {
      {.conditions = "compiling in built_ins using cl_khr_subgroup_ballot"},
      {.conditions = "compiling in folds on i8,u8"}},
     {true,
-     {"steps", {"global atomic", TAKEN_AS_UNIFORM, "opaque_after moves where subgroup"}},
-     {"steps",
-      {"global atomic", GLOBAL_ACCESSES, TAKEN_AS_UNIFORM, "!opaque_after moves where subgroup"}}},
+     {"steps", .cures = {"global atomic", TAKEN_AS_UNIFORM, "opaque_after moves where subgroup"}},
+     {"steps", .cures = {"global atomic", GLOBAL_ACCESSES, TAKEN_AS_UNIFORM,
+                         "!opaque_after moves where subgroup"}}},
     {true,
-     {"steps", {"opaque_test", "unroll", "compose atomic"}},
-     {"steps", {"opaque_test", "precompute votes"}}},
-    {false, {"steps", {"opaque_test", "unroll", "compose atomic"}}, {"steps", {LOOP_MERGED}}},
-    {true, {"steps", {LOOP_MERGED, "!opaque_after atomic"}}, {"steps", {LOOP_MERGED}}},
-    {false, {"steps", {"global atomic", TAKEN_AS_UNIFORM}}, {"steps", {LOOP_MERGED}}},
+     {"steps", .cures = {"opaque_test", "unroll", "compose atomic"}},
+     {"steps", .cures = {"opaque_test", "precompute votes"}}},
     {false,
-     {"steps", {"global atomic", TAKEN_AS_UNIFORM}},
-     {"steps", {"compose atomic", "!global atomic", "!optimise_1"}}},
+     {"steps", .cures = {"opaque_test", "unroll", "compose atomic"}},
+     {"steps", .cures = {LOOP_MERGED}}},
     {true,
-     {"steps", {"global atomic", CLUSTERS_APART, "!optimise_1"}},
-     {"steps", {"unroll", CLUSTERS_APART, "optimise_1"}}},
-    {true,
-     {"steps", {"inline", "barrier_after atomic", "!global atomic"}},
-     {"steps", {"inline", "global atomic", "prune exit"}}},
-    {true, {"aborts steps", {"switch_as_ifs"}}, {"aborts steps", {"prune exit"}}},
-    {true,
-     {"steps", {"varying_test", "opaque_after arithmetic"}},
-     {"steps", {"varying_test", GLOBAL_ACCESSES}}},
-    {true, {"steps", {"inline", "global atomic"}}, {"steps", {"inline", GLOBAL_ACCESSES}}},
+     {"steps", .cures = {LOOP_MERGED, "!opaque_after atomic"}},
+     {"steps", .cures = {LOOP_MERGED}}},
     {false,
-     {"steps", {"inline", "barrier_after atomic", "!split moves"}},
-     {"steps", {"inline", "split moves"}}},
+     {"steps", .cures = {"global atomic", TAKEN_AS_UNIFORM}},
+     {"steps", .cures = {LOOP_MERGED}}},
+    {false,
+     {"steps", .cures = {"global atomic", TAKEN_AS_UNIFORM}},
+     {"steps", .cures = {"compose atomic", "!global atomic", "!optimise_1"}}},
+    {true,
+     {"steps", .cures = {"global atomic", CLUSTERS_APART, "!optimise_1"}},
+     {"steps", .cures = {"unroll", CLUSTERS_APART, "optimise_1"}}},
+    {true,
+     {"steps", .cures = {"inline", "barrier_after atomic", "!global atomic"}},
+     {"steps", .cures = {"inline", "global atomic", "prune exit"}}},
+    /* An abort's words count only beside a cure. */
+    {false, ABORT("no such block", "switch_as_ifs"), ABORT("no such block", "prune exit")},
+    {true, ABORT("no such block", "prune exit"), ABORT("no such block", "unroll", "prune exit")},
+    {true,
+     ABORT("no such block", "prune built_ins,barrier where group"),
+     {"aborts steps",
+      {"precompute moves where group"},
+      EXAMPLE "y = broadcast.group x, 0\n",
+      "crash: no such block"}},
+    {true, ABORT("LLVM ERROR Cannot select load", "opaque_after convert on f32"),
+     ABORT("LLVM ERROR Cannot select store", "opaque_after convert on f32")},
+    {false, ABORT("LLVM ERROR Cannot select load", "opaque_after convert on f32"),
+     ABORT("LLVM ERROR Cannot select store", "prune exit")},
+    {false, ABORT("no such block", "prune exit"), ABORT("no such value", "prune exit")},
+    /* Cures that suit any fault of the arithmetic leave it to the examples. */
+    {true, ARITHMETIC("y = sub 0, x\nz = i32(y)\n", "optimise_0"),
+     ARITHMETIC("y = sub 0, x\nw = u16(y)\nz = u32(w)\n", "optimise_0")},
+    {false, ARITHMETIC("y = min x, 3\nz = eq y, 3\n", "optimise_0"),
+     ARITHMETIC("y = or x, 3\nz = eq y, 3\n", "optimise_0")},
+    {false, ARITHMETIC("y = sub 0, x\nz = i32(y)\n", "precompute convert on i32,u32"),
+     ARITHMETIC("y = and x, 3\nz = i32(y)\n", "precompute convert on i32,u32")},
+    {false, ARITHMETIC("y = i32(x)\nz = shl y, 1\n", WIDENING),
+     ARITHMETIC("y = u32(x)\nz = affine 0, y\n", WIDENING)},
+    {true, ARITHMETIC("y = i32(x)\nz = shl y, 1\n", WIDENING),
+     ARITHMETIC("w = shuffle x, 1\ny = u32(w)\nz = shl y, 2\n", WIDENING)},
+    {false,
+     {"steps", {"barrier_after atomic"}, EXAMPLE "if true { barrier }\n", NULL},
+     {"steps", {"barrier_after atomic"}, EXAMPLE "if true { exit }\n", NULL}},
+    {false,
+     {"steps", .cures = {"prune exit where uniform"}},
+     {"steps", .cures = {"prune exit where divergent"}}},
+    {true,
+     {"steps", .cures = {"test_first", "unroll", "precompute votes"}},
+     {"steps", .cures = {"test_first", "varying_bound", "precompute folds", "!precompute votes"}}},
+    {true,
+     {"steps", .cures = {"varying_test", "opaque_after arithmetic"}},
+     {"steps", .cures = {"varying_test", GLOBAL_ACCESSES}}},
+    {true,
+     {"steps", .cures = {"inline", "global atomic"}},
+     {"steps", .cures = {"inline", GLOBAL_ACCESSES}}},
+    {false,
+     {"steps", .cures = {"inline", "barrier_after atomic", "!split moves"}},
+     {"steps", .cures = {"inline", "split moves"}}},
     {false, {.conditions = "in " SUM "; beyond B0123456789"}, {.conditions = "in " SUM}},
     {true, {.conditions = "in " SUM "; beyond B9876543210"}, {.conditions = "in " SUM}},
     {false, {.conditions = "in " SUM "; fingerprint 12"}, {.conditions = "in " SUM}},
     {false,
-     {"steps", {"inline", "global atomic", "optimise_default"}},
-     {"steps", {"inline", "barrier_after atomic", "!optimise_1"}}},
+     {"steps", .cures = {"inline", "global atomic", "optimise_default"}},
+     {"steps", .cures = {"inline", "barrier_after atomic", "!optimise_1"}}},
     {true,
-     {"steps", {"inline", "global atomic", "optimise_default"}},
-     {"steps", {"inline", "global atomic", "optimise_1"}}},
-    {false, {"steps", {"inline", "optimise_1"}}, {"steps", {"inline", "!optimise_1"}}},
+     {"steps", .cures = {"inline", "global atomic", "optimise_default"}},
+     {"steps", .cures = {"inline", "global atomic", "optimise_1"}}},
     {false,
-     {"steps", {"convert_by_word convert on i16,u16"}},
-     {"steps", {"convert_by_word convert on i64,u64"}}},
+     {"steps", .cures = {"inline", "optimise_1"}},
+     {"steps", .cures = {"inline", "!optimise_1"}}},
+    {false,
+     {"steps", .cures = {"convert_by_word convert on i16,u16"}},
+     {"steps", .cures = {"convert_by_word convert on i64,u64"}}},
     {false, {.conditions = "of a later version"}, {.conditions = "of a later version"}},
 };
-
-START_TEST(bugs_with_no_specific_cure_are_not_joined_by_their_title) {
-  struct lw_tried_cure cures[MOST_CURES];
-  struct lw_bug_record one = record_of(&(struct sketch){"steps", {"optimise_0"}}, cures), other;
-  one.title = "a result is wrong when it is optimised";
-  one.signature = "wrong eq i16 full full";
-  other = one;
-  ck_assert(lw_same_cause(&one, &other));
-  other.signature = "wrong xor bool full full";
-  ck_assert(!lw_same_cause(&one, &other));
-}
-END_TEST
 
 START_TEST(two_bugs_have_one_cause_if_their_needs_and_cures_agree) {
   struct lw_tried_cure cures[2][MOST_CURES];
@@ -197,8 +243,10 @@ START_TEST(a_drivers_own_message_tells_an_abort_from_other_faults) {
   ck_assert(
       !lw_aborts_with_message("error: x\nthe process died of signal 11 (Segmentation fault)"));
   struct lw_tried_cure cures[2][MOST_CURES];
-  struct lw_bug_record one = record_of(&(struct sketch){"aborts steps", {"prune exit"}}, cures[0]);
-  struct lw_bug_record other = record_of(&(struct sketch){"steps", {"prune exit"}}, cures[1]);
+  struct lw_bug_record one =
+      record_of(&(struct sketch){"aborts steps", .cures = {"prune exit"}}, cures[0]);
+  struct lw_bug_record other =
+      record_of(&(struct sketch){"steps", .cures = {"prune exit"}}, cures[1]);
   one.signature = "crash: Could not find it";
   ck_assert(!lw_same_cause(&one, &other));
 }
@@ -228,6 +276,5 @@ Suite *test_suite(void) {
                       LW_COUNT(pairs));
   tcase_add_test(tests, a_drivers_own_message_tells_an_abort_from_other_faults);
   tcase_add_test(tests, a_campaign_goes_round_a_bug_only_where_it_could_be_met);
-  tcase_add_test(tests, bugs_with_no_specific_cure_are_not_joined_by_their_title);
   return suite;
 }

@@ -54,7 +54,7 @@ ORDER BY hits DESC, (SELECT sum(hits) FROM sighting WHERE bug = b.id) DESC, id;
 -- turns, but a hang only one, since each of its candidates costs a timeout. The bug with the most
 -- unexplained hits is the likeliest to hold a new cause, but each reduction that it has had divides
 -- that by four. With each that leads back to an established bug, twice as many of its doubtful hits
--- must gather for the next.
+-- must gather for the next. What is unportable is no fault, and comes last.
 WITH here AS MATERIALIZED (
   SELECT started, family, stack FROM campaign c JOIN device d ON d.id = device WHERE c.id = :campaign
 ), earlier AS (
@@ -82,7 +82,7 @@ WITH here AS MATERIALIZED (
 SELECT coalesce(best, id) AS id FROM example
 WHERE NOT (:due AND turns >= iif(kind = 'hang', 1, 3)) AND NOT (:provisional AND doubted)
   AND NOT (:due AND doubted AND 4 * waiting < 1 << min(repeats, 60))
-ORDER BY doubted, NOT (inherited AND place = 1),
+ORDER BY kind = 'unportable', doubted, NOT (inherited AND place = 1),
   1.0 * waiting / (1 << 2 * min(place + turns + repeats + (SELECT count(*) FROM mismatch
     WHERE campaign = :campaign AND bug = example.bug AND given_up), 30)) DESC, example.id;
 

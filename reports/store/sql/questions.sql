@@ -49,7 +49,8 @@ WHERE c.device IN chosen_device AND :campaign IN (0, c.id)
 ORDER BY c.started DESC, c.id DESC LIMIT coalesce(nullif(:limit, 0), -1);
 
 -- name: bug
-SELECT * FROM bugs WHERE id = :bug;
+SELECT *, iif(established, (SELECT coalesce(sum(hits), 0) FROM mismatch WHERE bug = :bug AND NOT proven), 0) AS doubtful
+FROM bugs WHERE id = :bug;
 
 -- name: mismatch_details
 SELECT v.*, title, status, seed, label, step, line, reason, rule, rule_source, assumption, options,

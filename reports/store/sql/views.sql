@@ -19,7 +19,7 @@ CREATE VIEW mismatches AS
 SELECT m.id, campaign, bug, d.name AS device, driver, kind, op, type, width, shape,
   fn, scope, mask_class, shape_class,
   (SELECT name FROM signature WHERE id = m.signature) AS signature,
-  nullif(kernel, 0x7fffffffffffffff) AS kernel, original, hits, first_seen, last_seen, trials, runs, failures, survival,
+  nullif(kernel, 0x7fffffffffffffff) AS kernel, original, hits, first_seen, last_seen, trials, runs, failures, survival, proven,
   stack, family, platform, build_id, environment, compiler, compiler_version
 FROM mismatch m JOIN device d ON d.id = m.device;
 
