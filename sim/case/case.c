@@ -44,8 +44,10 @@ void lw_case_free(struct lw_case *c) {
 }
 
 lw_ref lw_find_variable(const struct lw_case *c, const char *name) {
+  /* Most names start alike, and end in a number. */
+  size_t last = LW_MAX(strnlen(name, LW_MAX_NAME), 1) - 1;
   for (lw_ref ref = 1; ref < c->variable_count; ref++)
-    if (c->variables[ref].name[0] == name[0] && strcmp(c->variables[ref].name, name) == 0)
+    if (c->variables[ref].name[last] == name[last] && strcmp(c->variables[ref].name, name) == 0)
       return ref;
   return 0;
 }

@@ -33,10 +33,6 @@ static bool convert_real(const struct reals *reals, enum lw_scalar from, enum lw
                          uint64_t a, uint64_t *bits) {
   if (!lw_is(to, LW_FLOATS | LW_BOOLS))
     return real_to_integer(lw_real(from, a), to, bits);
-  if (!lw_is(from, LW_FLOATS) && !(a & lw_sign_bit(from)) && !(a >> lw_precision(to))) {
-    *bits = lw_real_bits(to, (double)(int64_t)a); /* which is exact, and the usual case */
-    return true;
-  }
   long double value = lw_is(from, LW_FLOATS)   ? (long double)lw_real(from, a)
                       : lw_is(from, LW_SIGNED) ? (long double)lw_extend(from, a)
                                                : (long double)a;

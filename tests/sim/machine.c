@@ -243,12 +243,52 @@ START_TEST(stamps_of_earlier_runs_are_no_race) {
   ck_assert_int_eq(hazard_of(READ "for i < 50000 { barrier }\n" WRITE, 3), LW_HAZARD_NONE);
 }
 
+/* Each lane's operand, and how many results have been compared with its rounded value. */
+struct conversion {
+  enum lw_scalar from;
+  uint64_t bits[64];
+  size_t checked;
+};
+
+static void check_conversion(void *context, const struct lw_snapshot *seen, uint64_t conflicts) {
+  (void)conflicts;
+  struct conversion *conversion = context;
+  for (size_t i = 0; lw_is(seen->type.scalar, LW_FLOATS) && i < seen->count; i++) {
+    double value = lw_is(conversion->from, LW_SIGNED)
+                       ? (double)lw_extend(conversion->from, conversion->bits[i])
+                       : (double)conversion->bits[i];
+    ck_assert_uint_eq(seen->bits[i], lw_real_bits(seen->type.scalar, value));
+    conversion->checked++;
+  }
+}
+
+START_TEST(integers_around_each_precision_convert_to_every_float) {
+  static const unsigned powers[] = {1, 7, 8, 11, 15, 24, 31, 32};
+  char *text = lw_format("group 64\nin x : %s = 0 ...\nobserve f16(x)\nobserve bf16(x)\n"
+                         "observe f32(x)\nobserve f64(x)\n",
+                         lw_scalar_name(_i));
+  struct lw_case *c = case_of(text);
+  struct conversion conversion = {.from = _i};
+  for (size_t i = 0; i < LW_COUNT(conversion.bits); i++)
+    conversion.bits[i] = ((UINT64_C(1) << powers[i / 8]) + i % 8 - 4) & lw_all_ones(_i);
+  lw_set_data(&c->variables[lw_find_variable(c, "x")], conversion.bits, LW_COUNT(conversion.bits));
+  struct lw_mapping mapping;
+  lw_linear_mapping(&mapping, lw_lanes(c), 32);
+  ck_assert(lw_simulate(c, &lw_dialects[LW_CUDA], &mapping, check_conversion, &conversion,
+                        &(struct lw_simulation){0}));
+  ck_assert_uint_ge(conversion.checked, 4 * LW_COUNT(conversion.bits));
+  lw_case_free(c);
+  free(text);
+}
+
 Suite *test_suite(void) {
   TCase *tests;
   Suite *suite = new_suite("machine", 120, &tests);
   tcase_add_loop_test(tests, the_portable_code_agrees_with_the_fastest, 0, 2);
   tcase_add_loop_test(tests, vector_atomics_agree_with_the_scalar_ones, LW_I8, LW_U64 + 1);
   tcase_add_loop_test(tests, vector_folds_of_singles_agree_with_the_scalar_ones, 0, 12);
+  tcase_add_loop_test(tests, integers_around_each_precision_convert_to_every_float, LW_I8,
+                      LW_U64 + 1);
   tcase_add_test(tests, constants_are_computed_again_for_another_mapping);
   tcase_add_loop_test(tests, a_race_is_found_unless_a_barrier_is_sure_to_lie_between, 0,
                       LW_COUNT(orders));

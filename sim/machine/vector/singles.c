@@ -1,5 +1,5 @@
-/* The common cases of f32, in which nothing rounds and all dialects agree. reals.c and fold.c
- * in sim/machine/ do the rest. */
+/* The common cases that f32 can compute, in which nothing rounds and all dialects agree. reals.c
+ * and fold.c in sim/machine/ do the rest. */
 #include "sim/case/real.h"
 #include "sim/machine/vector/interpreter.h"
 
@@ -110,28 +110,55 @@ lw_trials lw_fold_singles(const struct lw_instance *instance, struct lw_team tea
   }
 }
 
-void lw_convert_singles(const struct lw_instance *instance, lw_trials *left) {
+/* Singles that are whole numbers, and not negative, in a float type that holds them exactly. */
+LW_INLINE lw_numbers recode(lw_vector whole, enum lw_scalar to) {
+  unsigned own = lw_scalars[LW_F32].mantissa, high = lw_scalars[to].mantissa % 32;
+  lw_vector nonzero = lw_ones_if_below(lw_splat(0), whole);
+  lw_vector bias = lw_splat((uint32_t)(lw_exponent_bias(to) - lw_exponent_bias(LW_F32)) << high);
+  lw_vector word = lw_and(lw_add(lw_shr(whole, lw_splat(own - high)), bias), nonzero);
+  return lw_is_wide(to) ? (lw_numbers){lw_shl(whole, lw_splat(32 - (own - high))), word}
+                        : lw_widen(word);
+}
+
+/* Those that are small, and not negative. */
+static void convert_integers(const struct lw_instance *instance, lw_trials *left) {
   const struct lw_value from = instance->operand[0];
   const struct lw_value result = instance->result;
-  enum lw_scalar source = instance->step->type.scalar;
-  enum lw_scalar target = instance->step->wanted.scalar;
-  bool to_single = target == LW_F32 && !lw_is(source, LW_FLOATS) && !lw_is_wide(source);
-  if (instance->step->op != LW_OP_CONVERT || !(to_single || (source == LW_F32 && target == LW_I32)))
-    return;
+  enum lw_scalar to = instance->step->wanted.scalar;
+  uint64_t exact = UINT64_C(1) << LW_MIN(lw_precision(to), lw_precision(LW_F32));
+  lw_vector limit = lw_splat(LW_MIN(lw_sign_bit(instance->step->type.scalar) - 1, exact));
   for (size_t item = 0, lanes = instance->machine->lanes; item < lanes; item++) {
-    lw_vector a = lw_read(lw_at(&from, 0, item));
-    lw_trials easy;
-    if (to_single) { /* small, and not negative */
-      easy = lw_less(a, lw_splat(LW_MIN(lw_sign_bit(source) - 1, 1 << 24)));
-      a = LW_BY_PART(__builtin_convertvector((integers)a.part[p], singles));
-    } else { /* zero, or normal and in range */
-      lw_vector magnitude = lw_field(a, 0, 31);
-      easy = lw_less(magnitude, single(0x1p31)) &
-             ~(lw_nonzero(magnitude) & lw_less(magnitude, single(0x1p-126)));
-      a = lw_pick(easy, a, lw_splat(0));
-      a = LW_BY_PART(__builtin_convertvector((singles)a.part[p], integers));
-    }
-    lw_write(lw_at(&result, 0, item), a);
+    lw_numbers a = lw_read_row(true, &from, 0, item);
+    lw_trials easy = lw_less(a.low, limit) & ~lw_nonzero(a.high);
+    lw_vector small = lw_pick(easy, a.low, lw_splat(0));
+    lw_write_row(true, &result, 0, item,
+                 recode(LW_BY_PART(__builtin_convertvector((integers)small.part[p], singles)), to));
     left[item] &= ~easy;
   }
+}
+
+/* Those that are zero, or normal and in range. */
+static void convert_to_integers(const struct lw_instance *instance, lw_trials *left) {
+  const struct lw_value from = instance->operand[0];
+  const struct lw_value result = instance->result;
+  for (size_t item = 0, lanes = instance->machine->lanes; item < lanes; item++) {
+    lw_vector a = lw_read(lw_at(&from, 0, item));
+    lw_vector magnitude = lw_field(a, 0, 31);
+    lw_trials easy = lw_less(magnitude, single(0x1p31)) &
+                     ~(lw_nonzero(magnitude) & lw_less(magnitude, single(0x1p-126)));
+    a = lw_pick(easy, a, lw_splat(0));
+    lw_write(lw_at(&result, 0, item),
+             LW_BY_PART(__builtin_convertvector((singles)a.part[p], integers)));
+    left[item] &= ~easy;
+  }
+}
+
+void lw_convert_singles(const struct lw_instance *instance, lw_trials *left) {
+  const struct lw_step *step = instance->step;
+  if (step->op != LW_OP_CONVERT)
+    return;
+  if (lw_is(step->type.scalar, LW_INTEGERS | LW_BOOLS))
+    convert_integers(instance, left);
+  else if (step->type.scalar == LW_F32 && step->wanted.scalar == LW_I32)
+    convert_to_integers(instance, left);
 }
