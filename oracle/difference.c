@@ -207,7 +207,8 @@ static void name_the_observe(const struct lw_case *c, struct lw_difference *diff
 
 void lw_compare_snapshot(struct lw_judging *judging, const struct lw_instance *instance,
                          unsigned trial, struct lw_snapshot expected, struct lw_location location) {
-  size_t place = lw_member(judging->wrong, trial) ? expected.count : 0;
+  bool unjudged = judging->unjudged && judging->unjudged[expected.step];
+  size_t place = unjudged || lw_member(judging->wrong, trial) ? expected.count : 0;
   while (place < expected.count && !contradicts(judging, &expected, location, trial, place))
     place++;
   struct lw_difference *difference =

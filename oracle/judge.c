@@ -136,12 +136,13 @@ static void find_observations(struct lw_judging *judging) {
   judging->visited = lw_alloc(judging->visit_count, sizeof *judging->visited);
 }
 
-static void judge_lanes(const struct lw_launched *launched, struct lw_verdict *verdict) {
+void lw_judge_lanes(const struct lw_launched *launched, const bool *unjudged,
+                    struct lw_verdict *verdict) {
   const struct lw_case *c = launched->c;
   *verdict =
       (struct lw_verdict){.width_known = launched->mapping || launched->dialect->fixed_mapping};
   verdict->masks_seen = lw_alloc(c->step_count, 1);
-  struct lw_judging judging = {.launched = launched, .verdict = verdict};
+  struct lw_judging judging = {.launched = launched, .verdict = verdict, .unjudged = unjudged};
   find_observations(&judging);
   judging.machine =
       lw_machine_new(c, launched->dialect, launched->layout, lw_comparing_watcher(&judging));
@@ -200,13 +201,13 @@ static void refer_to_source(const struct lw_case *source, const struct lw_case *
 
 void lw_judge(const struct lw_launched *launched, struct lw_verdict *verdict) {
   if (!lw_has_tiles(launched->c))
-    return judge_lanes(launched, verdict);
+    return lw_judge_lanes(launched, NULL, verdict);
   struct lw_case *lowered = lw_lower(launched->c, &(struct lw_error){0});
   struct lw_layout *layout = lw_layout_new(lowered, launched->dialect);
   struct lw_launched by_lane = *launched;
   by_lane.c = lowered;
   by_lane.layout = layout;
-  judge_lanes(&by_lane, verdict);
+  lw_judge_lanes(&by_lane, NULL, verdict);
   refer_to_source(launched->c, lowered, verdict);
   lw_layout_free(layout);
   lw_case_free(lowered);

@@ -17,6 +17,7 @@ struct lw_judging {
   const struct lw_launched *launched;
   struct lw_verdict *verdict;
   struct lw_machine *machine;
+  const bool *unjudged; /* if not NULL, by step and for the case's end: nothing is compared there */
 
   /* The current block of trials. */
   size_t first_trial;
@@ -55,6 +56,10 @@ static inline uint64_t lw_observed(const struct lw_judging *judging, struct lw_l
   return lw_load(judging->out + trial * judging->launched->layout->out_stride, location.region,
                  location.first + row * location.count + place);
 }
+
+/* From oracle/judge.c: lw_judge() for a case with no tiles. */
+void lw_judge_lanes(const struct lw_launched *launched, const bool *unjudged,
+                    struct lw_verdict *verdict);
 
 /* From oracle/compare.c: the watcher that compares, and what is left to check after a run. */
 

@@ -11,5 +11,7 @@ libreference_la_SOURCES += oracle/observation_case.c
 libreference_la_SOURCES += oracle/observation_case.h
 libreference_la_SOURCES += oracle/observation_fields.c
 libreference_la_SOURCES += oracle/observation_fields.h
+libreference_la_SOURCES += oracle/rest.c
+libreference_la_SOURCES += oracle/rest.h
 libreference_la_SOURCES += oracle/serial.c
 libreference_la_SOURCES += oracle/serial.h

@@ -4,6 +4,7 @@
 #include "base/scratch.h"
 #include "devices/runners/reference/reference.h"
 #include "devices/worker/log.h"
+#include "oracle/rest.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -156,6 +157,8 @@ static struct lw_outcome launch_and_judge(struct lw_worker *worker, const struct
   }
   size_t trial = attempt->verdict.difference.trial, stride = entry->layout->out_stride;
   attempt->outcome = outcome;
+  attempt->rest_is_legal = attempt->judges_rest && attempt->verdict.ruling == LW_ILLEGAL &&
+                           lw_rest_is_legal(&launched, attempt->verdict.difference.blamed);
   attempt->out = lw_duplicate((const char *)launched.out + trial * stride, stride, 1);
   if (attempt->verdict.ruling != LW_LEGAL || *attempt->verdict.uneven.text)
     keep_trial(entry, in, trial);
@@ -465,5 +468,6 @@ void lw_attempt_free(struct lw_attempt *attempt) {
                                  .options = attempt->options,
                                  .unconfirmed = attempt->unconfirmed,
                                  .alone = attempt->alone,
+                                 .judges_rest = attempt->judges_rest,
                                  .compile_errors = attempt->compile_errors};
 }

@@ -21,6 +21,7 @@ struct lw_attempt {
   const char *options; /* if not NULL, all its build options */
   bool unconfirmed;    /* a fault while it is under way is believed without a second run */
   bool alone;          /* it gets a module of its own, since the compiler is likely to fail on it */
+  bool judges_rest;    /* a wrong result is not the end of judging it; see oracle/rest.h */
   /* If not NULL, points to a list of the compile errors that have been confirmed, which starts as
    * NULL. A later error that differs only in the names of built-ins needs no confirming. The caller
    * frees the list. */
@@ -29,6 +30,7 @@ struct lw_attempt {
   /* Results. Release them with lw_attempt_free(). */
   struct lw_outcome outcome; /* if lw_ran(), the verdict says how */
   struct lw_verdict verdict;
+  bool rest_is_legal;      /* with `judges_rest`, if the verdict is illegal */
   bool suspected;          /* it crashed or hung at first, whatever came of that */
   char *log;               /* the driver's words, the signal, or why it was skipped; else NULL */
   struct lw_case *failing; /* a copy with the failing (or first) inputs, if anything is amiss */

@@ -15,7 +15,7 @@
 
 enum {
   COMMIT_SECONDS = 2,     /* at most this much work, or one batch, is done again after a SIGKILL */
-  CONFIRMING_SECONDS = 5, /* that a job may spend on extra examples, plus a tenth of its time */
+  CONFIRMING_SECONDS = 2, /* that a job may spend on extra examples, plus a tenth of its time */
   MOST_SKIPPED = 100,     /* kernels in a row, before a job gives the device up */
   MOST_REMAINDERS = 2,    /* of one kernel */
 };
@@ -225,11 +225,14 @@ static size_t add_remainders(struct lw_job *job, struct lw_attempt *attempts, si
   size_t total = count;
   for (size_t i = 0; i < count; i++) {
     const struct lw_attempt *last = &attempts[i];
-    const struct lw_generated *generated = last->context;
     struct lw_case *c;
-    for (unsigned left = MOST_REMAINDERS; generated->coverage && left && (c = lw_remainder(last));
+    for (unsigned left = MOST_REMAINDERS; last->judges_rest && left && (c = lw_remainder(last));
          left--) {
-      attempts[total] = (struct lw_attempt){c, last->trials, last->fill, .context = generated,
+      attempts[total] = (struct lw_attempt){c,
+                                            last->trials,
+                                            last->fill,
+                                            .context = last->context,
+                                            .judges_rest = true,
                                             .compile_errors = last->compile_errors};
       lw_attempt_all(job->worker, &attempts[total], 1, &(struct lw_error){0});
       *attempts[total].verdict.uneven.text = 0; /* the kernel itself has shown that */
@@ -263,6 +266,7 @@ static void run_kernels(struct lw_job *job, struct lw_range batch) {
                                       lw_draw_inputs,
                                       .context = &generated[i],
                                       .alone = may_stop_compiler(job, generated[i].c),
+                                      .judges_rest = generated[i].coverage,
                                       .compile_errors = &job->compile_errors};
   }
   struct lw_error error;

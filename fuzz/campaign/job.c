@@ -14,20 +14,27 @@ enum { LONGEST_REDUCTION = 30, SHORTEST_REDUCTION = 3, UNHURRIED_REDUCTION = 120
 
 /* The part of a campaign's first `seconds` that reduction may take. It grows from a quarter to
  * three fifths, because nearly every early hit is new, and reducing them all would stall the
- * search. */
-static double reduction_share(double seconds) { return fmin(0.25 + seconds / 800, 0.6); }
+ * search. It is a tenth while some built-ins have not been tried at all. */
+static double reduction_share(const struct lw_campaign *campaign, double seconds) {
+  const struct lw_kernel_queue *queue = &campaign->queue;
+  bool opening =
+      queue->count &&
+      lw_is_opening(campaign->generator,
+                    lw_plan_kernel(&campaign->plan, queue->ranges[queue->count - 1].first));
+  return opening ? 0.1 : fmin(0.25 + seconds / 800, 0.6);
+}
 
 /* The seconds that the next reduction may take, or 0 if reduction has had its share so far. Once
  * the kernels have run out, each job may have one more. */
 static double reduction_budget(const struct lw_campaign *campaign) {
-  double share = reduction_share(lw_now() - campaign->settings->started);
+  double share = reduction_share(campaign, lw_now() - campaign->settings->started);
   double earned = campaign->fuzzing_seconds * share / (1 - share);
   if (!campaign->queue.count)
     earned += LONGEST_REDUCTION * campaign->jobs;
   if (!campaign->may_have_unreduced || campaign->reducing_seconds >= earned)
     return 0;
   double length = campaign->deadline - campaign->settings->started;
-  double most = length * campaign->jobs * reduction_share(length);
+  double most = length * campaign->jobs * reduction_share(campaign, length);
   double left = fmin(campaign->deadline - lw_now(), most - campaign->reducing_seconds);
   return left < SHORTEST_REDUCTION ? 0 : fmin(left, LONGEST_REDUCTION);
 }
@@ -100,13 +107,22 @@ static bool reduce_next(struct lw_job *job) {
   return true;
 }
 
+/* Each new bug would have all that is unexplained tried again. So that waits until nothing is left
+ * to reduce, or for the last tenth of the campaign. */
+static bool is_time_to_explain(struct lw_campaign *campaign) {
+  pthread_mutex_lock(&campaign->lock);
+  bool idle = !campaign->may_have_unreduced || !campaign->settings->reduce;
+  pthread_mutex_unlock(&campaign->lock);
+  return idle || lw_now() - campaign->settings->started > 9 * (campaign->deadline - lw_now());
+}
+
 bool lw_run_job(struct lw_campaign *campaign) {
   struct lw_job job = {campaign, .worker = lw_campaign_worker(campaign)};
   double started = lw_now();
   lw_worker_set_deadline(job.worker, campaign->deadline);
   while (!job.store_failed && job.failures < LW_MOST_FAILURES && !lw_worker_expired(job.worker))
-    if (!lw_recheck_next(&job) && !lw_explain_next(&job) && !reduce_next(&job) &&
-        !lw_fuzz_batch(&job))
+    if (!lw_recheck_next(&job) && !(is_time_to_explain(campaign) && lw_explain_next(&job)) &&
+        !reduce_next(&job) && !lw_fuzz_batch(&job))
       break;
   lw_commit_job(&job);
   lw_worker_set_deadline(job.worker, campaign->deadline + LW_GRACE_SECONDS);

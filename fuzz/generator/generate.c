@@ -355,6 +355,10 @@ void lw_generate(const struct lw_generator *generator, uint64_t number,
   }
 }
 
+bool lw_is_opening(const struct lw_generator *generator, uint64_t number) {
+  return generator->sampler && number < lw_opening_kernels(generator->sampler);
+}
+
 const struct lw_form_table *lw_generator_forms(const struct lw_generator *generator) {
   return &generator->table;
 }

@@ -40,6 +40,9 @@ void lw_generate(const struct lw_generator *generator, uint64_t number,
                  struct lw_generated *generated);
 void lw_generated_free(struct lw_generated *generated);
 
+/* Whether the kernel is among those that first meet each of a CPU's forms at the common widths. */
+bool lw_is_opening(const struct lw_generator *generator, uint64_t number);
+
 struct lw_assignment;
 const struct lw_form_table *lw_generator_forms(const struct lw_generator *generator);
 

@@ -8,11 +8,12 @@
 
 /* The barriers of group and memory operations make a whole kernel slow to compile. SLOW_OPS are
  * those of the others that are slow in a wide subgroup. */
-enum pool { SUBGROUP_OPS = 1, GROUP_OPS = 2, MEMORY_OPS = 4, SLOW_OPS = 8 };
+enum pool { SUBGROUP_OPS = 1, GROUP_OPS = 2, MEMORY_OPS = 4, SLOW_OPS = 8, INTEGER_ATOMICS = 16 };
 
 enum {
   REPEATS = 3, /* in a tour, of an operation that has only one form */
   STAGES = 4,
+  OPENING_STAGES = 2,
   NARROW = 8,
   ROUND = 16,
 };
@@ -46,11 +47,13 @@ static const struct itinerary {
 } itineraries[] = {
     {0, SUBGROUP_OPS, 32, 64, RICH, LW_NESTED, BY_TYPE, .share = 100},
     {0, SLOW_OPS, 16, 16, RICH, LW_NESTED, BY_OPERATION, .share = 100},
+    {0, INTEGER_ATOMICS, 24, 16, RICH, LW_NESTED, BY_TYPE, .share = 100},
     {0, MEMORY_OPS, 20, NARROW, RICH, LW_NESTED, BY_TYPE, .share = 100},
-    {0, GROUP_OPS, 16, 64, RICH, LW_FROM_INPUTS, BY_OPERATION, .share = 100},
+    {0, GROUP_OPS, 10, 64, RICH, LW_FROM_INPUTS, BY_OPERATION, .share = 100},
 
     {1, SUBGROUP_OPS, 32, 32, LW_SHAPE_ROWS_FULL, LW_NESTED, BY_TYPE, .share = 100},
     {1, SUBGROUP_OPS, 32, 16, RICH, LW_NESTED, BY_TYPE, .share = 100},
+    {1, INTEGER_ATOMICS, 16, 32, RICH, LW_NESTED, BY_TYPE, .share = 50},
     {1, GROUP_OPS, 16, 64, LW_SHAPE_FULL, LW_FROM_INPUTS, BY_TYPE, .share = 100},
     {1, GROUP_OPS, 16, 16, RICH, LW_FROM_INPUTS, BY_TYPE, .share = 100},
     {1, SUBGROUP_OPS, 32, NARROW, LW_SHAPE_FULL, LW_VARIED, BY_OPERATION, 10, .unoptimised = true},
@@ -62,9 +65,9 @@ static const struct itinerary {
     {3, SUBGROUP_OPS, 24, 64, LW_SHAPE_FULL, LW_VARIED, BY_OPERATION, .share = 50},
     {3, SUBGROUP_OPS, 32, NARROW, LW_SHAPE_FULL, LW_CONVERTED, BY_OPERATION, .share = 100},
     {3, GROUP_OPS, 16, 0, ANY_SHAPE, LW_VARIED, BY_OPERATION, .share = 100},
-    {3, MEMORY_OPS, 16, 0, ANY_SHAPE, LW_VARIED, BY_OPERATION, .share = 50},
-    {3, MEMORY_OPS, 16, 32, RICH, LW_NESTED, BY_TYPE, .share = 25},
-    {3, MEMORY_OPS, 8, 64, ANY_SHAPE, LW_FROM_INPUTS, BY_TYPE, .share = 5},
+    {3, MEMORY_OPS | INTEGER_ATOMICS, 16, 0, ANY_SHAPE, LW_VARIED, BY_OPERATION, .share = 50},
+    {3, MEMORY_OPS | INTEGER_ATOMICS, 16, 32, RICH, LW_NESTED, BY_TYPE, .share = 25},
+    {3, MEMORY_OPS | INTEGER_ATOMICS, 8, 64, ANY_SHAPE, LW_FROM_INPUTS, BY_TYPE, .share = 5},
     {3, SLOW_OPS, 2, 64, RICH, LW_FROM_INPUTS, BY_TYPE, .share = 10},
 };
 
@@ -182,6 +185,8 @@ static bool is_slow_if_wide(const struct lw_variant *variant) {
 }
 
 static enum pool pool_of(const struct lw_variant *variant) {
+  if (variant->form.op == LW_OP_ATOMIC && lw_is(variant->form.type.scalar, LW_INTEGERS))
+    return INTEGER_ATOMICS;
   if (variant->form.storage)
     return MEMORY_OPS;
   if (is_slow_if_wide(variant))
@@ -329,6 +334,13 @@ static void visit(const struct lw_sampler *sampler, uint64_t lap, struct leg leg
   }
 }
 
+uint64_t lw_opening_kernels(const struct lw_sampler *sampler) {
+  uint64_t kernels = 0;
+  for (unsigned stage = 0; stage < OPENING_STAGES; stage++)
+    kernels += sampler->stage_kernels[stage] * ROUND / paces[stage];
+  return kernels;
+}
+
 struct lw_assignment lw_assign(const struct lw_sampler *sampler, uint64_t number) {
   uint64_t round = number / ROUND, index = 0; /* among the coverage kernels */
   unsigned stage = 0;
@@ -351,8 +363,8 @@ struct lw_assignment lw_assign(const struct lw_sampler *sampler, uint64_t number
   struct lw_assignment assignment = {sampler->tours[leg.tour].width,
                                      .surroundings = itinerary->surroundings,
                                      .unoptimised = itinerary->unoptimised};
-  if (itinerary->pools & SUBGROUP_OPS)
-    assignment.lanemask = LW_OP_LANEMASK_EQ + index % (LW_OP_LANEMASK_GE - LW_OP_LANEMASK_EQ + 1);
+  if (itinerary->pools & SUBGROUP_OPS && leg.kernel <= LW_OP_LANEMASK_GE - LW_OP_LANEMASK_EQ)
+    assignment.lanemask = LW_OP_LANEMASK_EQ + leg.kernel;
   if (stage == STAGES && lw_chance(&random, 50))
     assignment.surroundings = lw_chance(&random, 75) ? LW_VARIED : LW_CONVERTED;
   else if (itinerary->shape != ANY_SHAPE)

@@ -39,6 +39,9 @@ struct lw_sampler;
 struct lw_sampler *lw_sampler_new(const struct lw_form_table *table, uint64_t key);
 void lw_sampler_free(struct lw_sampler *sampler);
 
+/* How many kernels it takes to meet each form at the common widths. */
+uint64_t lw_opening_kernels(const struct lw_sampler *sampler);
+
 /* The assignment of kernel `number`. Its count is 0 if that is no coverage kernel. */
 struct lw_assignment lw_assign(const struct lw_sampler *sampler, uint64_t number);
 

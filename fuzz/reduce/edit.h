@@ -32,8 +32,9 @@ lw_ref lw_add_mask(struct lw_case *c, const struct lw_failure *failure, size_t s
 /* Removes arithmetic that nothing reads and blocks that hold nothing. False if there was none. */
 bool lw_remove_dead_code(struct lw_case *c);
 
-/* The case with no `observe` but step `kept`, and without the results that nothing then reads. */
-struct lw_case *lw_sliced(const struct lw_case *c, size_t kept);
+/* The case with no `observe` but step `kept`, and without the results that nothing then reads.
+ * The accesses to an array go too, unless it is `kept_array` or one of their results is read. */
+struct lw_case *lw_sliced(const struct lw_case *c, size_t kept, lw_ref kept_array);
 
 /* The case in another shape, where each local id has the inputs of `from[id % count]`. If `from` is
  * NULL, the first `count` lanes are repeated. */

@@ -1,5 +1,6 @@
 /* Takes steps out of a case. */
 #include "fuzz/reduce/edit.h"
+#include "sim/case/analyse.h"
 #include "sim/case/instrument.h"
 #include "sim/case/tile.h"
 
@@ -186,12 +187,25 @@ bool lw_remove_dead_code(struct lw_case *c) {
   return c->step_count < before;
 }
 
-struct lw_case *lw_sliced(const struct lw_case *c, size_t kept) {
+/* Whether anything reads a value that came from the array. */
+static bool is_drawn_on(struct lw_case *c, lw_ref array) {
+  for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++)
+    if (step->result && lw_step_reads(step, array) && is_read(c, step->result))
+      return true;
+  return false;
+}
+
+struct lw_case *lw_sliced(const struct lw_case *c, size_t kept, lw_ref kept_array) {
   struct lw_case *slice = lw_case_copy(c);
-  for (size_t i = c->step_count; i-- > 0;) {
+  for (size_t i = c->step_count; i-- > 0;)
+    lw_remove_steps(slice, i, slice->steps[i].op == LW_OP_OBSERVE && i != kept);
+  for (size_t i = slice->step_count; i-- > 0;) {
     const struct lw_step *step = &slice->steps[i];
-    bool unread = lw_ops[step->op].family < LW_FAMILY_MEMORY && !is_read(slice, step->result);
-    bool needless = unread || (step->op == LW_OP_OBSERVE && i != kept);
+    enum lw_family family = lw_ops[step->op].family;
+    lw_ref array = step->operand[0].variable;
+    bool needless = family == LW_FAMILY_MEMORY
+                        ? array != kept_array && !is_drawn_on(slice, array)
+                        : family < LW_FAMILY_MEMORY && !is_read(slice, step->result);
     lw_remove_steps(slice, i, needless ? 1 : idle_steps(slice, i));
   }
   return slice;

@@ -4,6 +4,7 @@
 #include "fuzz/reduce/edit.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/triage/confirm.h"
+#include "sim/case/instrument.h"
 
 #include <stdlib.h>
 
@@ -30,21 +31,24 @@ static const struct lw_attempt *most_precise_attempt(const struct lw_hit *hit) {
   return lw_survival_of(&hit->twin) == LW_SURVIVES ? &hit->twin : failed_attempt(hit);
 }
 
-/* NULL if the hit needs no twin, or if its slice would not compile much faster than the whole. */
+/* Whether a slice is valid, and would compile much faster than the whole. */
+static bool is_worthwhile(struct lw_case *slice, const struct lw_case *whole) {
+  return slice->step_count + SPARED_STEPS <= whole->step_count * 2 / 3 &&
+         lw_validate(slice, &(struct lw_error){0});
+}
+
+/* NULL if the hit needs no twin, or if its slice is not worthwhile. */
 static struct lw_case *make_twin(const struct lw_device *device, const struct lw_hit *hit,
                                  bool sliced) {
   const struct lw_case *c = failed_attempt(hit)->failing;
   struct lw_symptom symptom;
-  struct lw_error error;
   find_symptom(hit, failed_attempt(hit), &symptom);
   if (symptom.blamed == c->step_count || lw_survival_of(&hit->twin) == LW_SURVIVES)
     return NULL;
   if (!sliced)
     return lw_observed_twin(device, c);
-  struct lw_case *slice = lw_sliced(c, symptom.seen);
-  bool worthwhile =
-      slice->step_count + SPARED_STEPS <= c->step_count * 2 / 3 && lw_validate(slice, &error);
-  struct lw_case *twin = worthwhile ? lw_observed_twin(device, slice) : NULL;
+  struct lw_case *slice = lw_sliced(c, symptom.seen, c->steps[symptom.blamed].operand[0].variable);
+  struct lw_case *twin = is_worthwhile(slice, c) ? lw_observed_twin(device, slice) : NULL;
   lw_case_free(slice);
   return twin;
 }
@@ -145,9 +149,43 @@ static bool confirm_result(struct lw_worker *worker, struct lw_hit *hit,
   return confirmed;
 }
 
+/* Makes the failure of a changed case the hit's own. False if that case does not fail. */
+static bool take_rest(struct lw_worker *worker, struct lw_hit *hit, const struct lw_case *c) {
+  struct lw_attempt rest = {
+      .c = lw_case_copy(c), .trials = TWIN_TRIALS, .compile_errors = hit->attempt->compile_errors};
+  struct lw_error error;
+  struct lw_symptom symptom;
+  if (!lw_attempt_all(worker, &rest, 1, &error) || !find_symptom(hit, &rest, &symptom)) {
+    free_with_case(&rest);
+    return false;
+  }
+  lw_mismatch_free(&hit->mismatch);
+  free_with_case(&hit->twin);
+  free_with_case(&hit->rest);
+  hit->rest = rest;
+  blame_steps(worker, hit, 1);
+  return true;
+}
+
+/* One subgroup operation is enough to make the lanes report their places. */
+static void slice_uneven(struct lw_worker *worker, struct lw_hit *hit) {
+  const struct lw_case *c = failed_attempt(hit)->failing;
+  for (size_t i = 0; i < c->step_count; i++) {
+    if (!lw_step_is_mapped(&c->steps[i]) || !lw_is_witnessed(c, i))
+      continue;
+    struct lw_case *slice = lw_sliced(c, i + 1, 0);
+    if (is_worthwhile(slice, c))
+      take_rest(worker, hit, slice);
+    lw_case_free(slice);
+    return;
+  }
+}
+
 void lw_confirm(struct lw_worker *worker, struct lw_hit *hit) {
   if (!lw_is_judged(hit->mismatch.kind))
     return confirm_fault(worker, hit);
+  if (hit->uneven)
+    slice_uneven(worker, hit);
   /* If the twin was only unportable, the case is not tried: it lacks the ballots that excuse it. */
   const struct lw_attempt *best = most_precise_attempt(hit);
   bool try_both = best == &hit->twin && hit->mismatch.kind == LW_KIND_WRONG;
@@ -162,27 +200,6 @@ void lw_confirm(struct lw_worker *worker, struct lw_hit *hit) {
     hit->mismatch.survival = lw_survival_of(&hit->twin);
 }
 
-/* Makes a cured case's failure the hit's own. False if it does not fail a second time. */
-static bool take_rest(struct lw_worker *worker, struct lw_hit *hit, const struct lw_case *c) {
-  struct lw_attempt rest = {
-      .c = lw_case_copy(c), .trials = TWIN_TRIALS, .compile_errors = hit->attempt->compile_errors};
-  struct lw_error error;
-  struct lw_symptom symptom;
-  if (!lw_attempt_all(worker, &rest, 1, &error) || !find_symptom(hit, &rest, &symptom)) {
-    free_with_case(&rest);
-    return false;
-  }
-  bool confirmed = hit->mismatch.case_text;
-  lw_mismatch_free(&hit->mismatch);
-  free_with_case(&hit->twin);
-  free_with_case(&hit->rest);
-  hit->rest = rest;
-  blame_steps(worker, hit, 1);
-  if (confirmed)
-    lw_confirm(worker, hit);
-  return true;
-}
-
 static struct lw_failure failure_of(const struct lw_device *device, const struct lw_hit *hit,
                                     const struct lw_attempt *attempt) {
   struct lw_symptom symptom;
@@ -192,7 +209,8 @@ static struct lw_failure failure_of(const struct lw_device *device, const struct
   return failure;
 }
 
-/* A slice leaves out the steps that may have another fault, so cures are tried on the whole. */
+/* A slice leaves out the steps that may have another fault. So cures are tried on the whole, unless
+ * those steps are judged apart. */
 struct lw_recognition lw_recognise_hit(struct lw_worker *worker, struct lw_hit *hit,
                                        const struct lw_bug_record *records, size_t count) {
   const struct lw_device *device = lw_worker_device(worker);
@@ -200,11 +218,15 @@ struct lw_recognition lw_recognise_hit(struct lw_worker *worker, struct lw_hit *
   bench.trials = LW_MAX(bench.trials, TWIN_TRIALS);
   struct lw_failure exact = failure_of(device, hit, most_precise_attempt(hit));
   struct lw_failure whole = failure_of(device, hit, failed_attempt(hit)), rest;
-  bool partial = hit->sliced && whole.symptom.kind == exact.symptom.kind;
+  bool partial =
+      hit->sliced && !hit->attempt->judges_rest && whole.symptom.kind == exact.symptom.kind;
   struct lw_recognition recognition = lw_recognise_failure(
       &bench, partial ? &whole : &exact, &exact, records, count, LW_ANY_REST, &rest);
+  bool confirmed = hit->mismatch.case_text;
   if (rest.c && !take_rest(worker, hit, rest.c))
     recognition = (struct lw_recognition){LW_RECOGNISED, recognition.bug, bench.compiles, true};
+  else if (rest.c && confirmed)
+    lw_confirm(worker, hit);
   lw_failure_free(&rest);
   lw_failure_free(&whole);
   lw_failure_free(&exact);

@@ -14,7 +14,8 @@ struct lw_hit {
   /* The case, or a slice of it, with every result observed. Its `c` is NULL if none was run. */
   struct lw_attempt twin;
   bool sliced;
-  /* The case with known bugs cured, if it then failed in a new way; else its `c` is NULL. */
+  /* The case with known bugs cured, if it then failed in a new way, or a slice that is uneven too.
+   * Otherwise its `c` is NULL. */
   struct lw_attempt rest;
 };
 

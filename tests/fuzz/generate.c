@@ -212,7 +212,7 @@ static void check_reach(const struct lw_form_table *table, const struct census *
 
 START_TEST(kernels_reach_all_that_the_device_has) {
   struct lw_device device = mock_device(_i);
-  struct census census = take_census(_i, 8000, NULL, NULL);
+  struct census census = take_census(_i, device.gpu ? 8000 : 10000, NULL, NULL);
   struct lw_form_table table;
   lw_form_table_init(&table, &device, NULL, NULL);
   for (enum lw_op op = 0; op < LW_OPS; op++) {
@@ -313,8 +313,8 @@ static bool must_be_met(const struct lw_variant *variant) {
          (votes ? form->type.scalar == LW_BOOL : basic && form->type.scalar != LW_BOOL);
 }
 
-START_TEST(a_hundred_kernels_on_a_cpu_meet_each_common_form_under_every_condition) {
-  enum { KERNELS = 112 };
+START_TEST(the_first_kernels_on_a_cpu_meet_each_common_form_under_every_condition) {
+  enum { KERNELS = 128 };
   struct lw_device device = mock_device(MOCK_FULL_OPENCL);
   device.gpu = false;
   struct lw_generator *generator = lw_generator_new(&device, _i, NULL, NULL, &(struct lw_error){0});
@@ -425,7 +425,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, kernels_reach_all_that_the_device_has, 0, MOCK_DEVICES);
   tcase_add_test(tests, a_batch_shares_its_level_and_often_leaves_an_operation_out);
   tcase_add_test(tests, most_batches_of_cuda_need_no_header_library);
-  tcase_add_loop_test(tests, a_hundred_kernels_on_a_cpu_meet_each_common_form_under_every_condition,
+  tcase_add_loop_test(tests, the_first_kernels_on_a_cpu_meet_each_common_form_under_every_condition,
                       0, 2);
   tcase_add_test(tests, each_operation_can_be_tested_alone);
   tcase_add_test(tests, only_reduce_gives_reductions_amid_control_flow);

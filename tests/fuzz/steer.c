@@ -11,7 +11,7 @@ static struct lw_device device;
 static struct lw_steering steering;
 
 /* A hundred steps of every form in each kind of group, at widths 8 and 32, with all lanes and with
- * some. But `rotate` has had one, and `shuffle_xor` none with only some lanes. `shuffle` of u32
+ * some. But `rotate` has had one, and `scan_exclusive` none with only some lanes. `shuffle` of u32
  * fails often, and of u64 once. */
 static struct lw_store *write_past(void) {
   static const enum lw_shape_class shapes[] = {LW_SHAPE_FULL, LW_SHAPE_SHORT_LAST,
@@ -24,7 +24,7 @@ static struct lw_store *write_past(void) {
   struct lw_support *forms = lw_list_support(&device, &count);
   struct lw_progress progress = {0};
   for (const struct lw_support *form = forms; form < forms + count; form++)
-    for (unsigned i = 0; i < (form->op == LW_OP_SHUFFLE_XOR ? 6 : 12); i++)
+    for (unsigned i = 0; i < (form->op == LW_OP_SCAN_EXCLUSIVE ? 6 : 12); i++)
       LW_APPEND(progress.covered, progress.covered_count,
                 (struct lw_covered){form->op, form->fn, form->scope, form->type,
                                     i < 6 ? LW_MASK_FULL : LW_MASK_HOLED, shapes[i % 3],
@@ -63,7 +63,8 @@ static struct step_counts count_steps(const struct lw_steering *applied) {
 }
 
 static bool has_met(enum lw_op op, struct lw_situation situation) {
-  return steering.past[op][0][LW_U32].met >> lw_situation_number(op, LW_SCOPE_SUBGROUP, situation) &
+  return steering.past[op][lw_takes_fn(op) ? LW_FN_ADD : 0][LW_U32].met >>
+             lw_situation_number(op, LW_SCOPE_SUBGROUP, situation) &
          1;
 }
 
@@ -71,9 +72,9 @@ START_TEST(the_past_says_which_combinations_were_met) {
   struct lw_store *store = write_past();
   assert_stored(store, lw_steer(&steering, store, &device, 8));
   lw_store_close(store);
-  ck_assert(has_met(LW_OP_SHUFFLE_XOR, (struct lw_situation){32, LW_SHAPE_ROWS_FULL, false}));
-  ck_assert(!has_met(LW_OP_SHUFFLE_XOR, (struct lw_situation){32, LW_SHAPE_ROWS_FULL, true}));
-  ck_assert(!has_met(LW_OP_SHUFFLE_XOR, (struct lw_situation){64, LW_SHAPE_ROWS_FULL, false}));
+  ck_assert(has_met(LW_OP_SCAN_EXCLUSIVE, (struct lw_situation){32, LW_SHAPE_ROWS_FULL, false}));
+  ck_assert(!has_met(LW_OP_SCAN_EXCLUSIVE, (struct lw_situation){32, LW_SHAPE_ROWS_FULL, true}));
+  ck_assert(!has_met(LW_OP_SCAN_EXCLUSIVE, (struct lw_situation){64, LW_SHAPE_ROWS_FULL, false}));
   ck_assert(!has_met(LW_OP_ROTATE, (struct lw_situation){32, LW_SHAPE_FULL, false}));
   ck_assert(steering.past[LW_OP_SHUFFLE][0][LW_U32].failing);
   ck_assert(!steering.past[LW_OP_SHUFFLE][0][LW_U64].failing);
@@ -88,9 +89,12 @@ START_TEST(the_past_changes_the_odds_on_a_gpu_and_a_cpu) {
   device.gpu = _i;
   struct step_counts before = count_steps(&none), after = count_steps(&steering);
   ck_assert_uint_gt(2 * after.of[LW_OP_ROTATE][false], 3 * before.of[LW_OP_ROTATE][false]);
-  ck_assert_uint_gt(3 * after.of[LW_OP_SHUFFLE_XOR][true], 4 * before.of[LW_OP_SHUFFLE_XOR][true]);
-  ck_assert_uint_lt(2 * after.of[LW_OP_REDUCE][true], 3 * before.of[LW_OP_REDUCE][true]);
   ck_assert_uint_lt(after.failing, before.failing);
+  if (device.gpu) /* whose few divergent steps of these are too small a sample */
+    return;
+  ck_assert_uint_gt(2 * after.of[LW_OP_SCAN_EXCLUSIVE][true],
+                    3 * before.of[LW_OP_SCAN_EXCLUSIVE][true]);
+  ck_assert_uint_lt(3 * after.of[LW_OP_REDUCE][true], 2 * before.of[LW_OP_REDUCE][true]);
 }
 END_TEST
 

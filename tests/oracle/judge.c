@@ -1,5 +1,6 @@
 /* What a verdict says: whom it blames and why, and how it treats a device's lane report. */
 #include "oracle/judge.h"
+#include "oracle/rest.h"
 #include "sim/case/instrument.h"
 #include "sim/case/text.h"
 #include "tests/support/cases.h"
@@ -128,6 +129,21 @@ START_TEST(the_first_wrong_step_is_named_with_its_lanes) {
   ck_assert_uint_eq(verdict->lane_results, 9);
   tear_down(&bench);
 }
+
+START_TEST(the_rest_is_judged_without_what_a_wrong_step_feeds) {
+  struct bench bench =
+      set_up(LW_CUDA, "group 2\nin x : u32 = 1 2\na = reduce.add x; observe a\n"
+                      "b = reduce.max a; observe b\nd = reduce.min x; observe d\n");
+  PUT(&bench, slot(&bench, 0), 4, 4);
+  PUT(&bench, slot(&bench, 1), 4, 4);
+  PUT(&bench, slot(&bench, 2), 1, 1);
+  size_t blamed = judge(&bench, LW_ILLEGAL)->difference.blamed;
+  ck_assert(lw_rest_is_legal(&bench.launched, blamed));
+  PUT(&bench, slot(&bench, 2), 1, 2);
+  ck_assert(!lw_rest_is_legal(&bench.launched, blamed));
+  tear_down(&bench);
+}
+END_TEST
 
 START_TEST(stores_that_no_lane_should_make_are_seen) {
   struct bench bench = set_up(LW_CUDA, "group 2\nglobal g : u8[16] = 0\nin p : bool = 0\n"
@@ -369,6 +385,7 @@ Suite *test_suite(void) {
   Suite *suite = new_suite("judge", 60, &tests);
   tcase_add_loop_test(tests, a_fault_is_blamed_and_explained, 0, LW_COUNT(faults));
   tcase_add_test(tests, the_first_wrong_step_is_named_with_its_lanes);
+  tcase_add_test(tests, the_rest_is_judged_without_what_a_wrong_step_feeds);
   tcase_add_test(tests, stores_that_no_lane_should_make_are_seen);
   tcase_add_test(tests, later_undefined_behaviour_voids_an_earlier_mismatch);
   tcase_add_test(tests, the_reported_mapping_is_checked_and_followed);
