@@ -21,6 +21,7 @@ void lw_start_arguments(struct lw_arguments *arguments, const struct lw_check *c
                         const struct lw_signature *signature, unsigned lanes) {
   unsigned count = signature->parameter_count, shared = count_shared(signature);
   *arguments = (struct lw_arguments){check, signature, .lanes = lanes};
+  arguments->shared_is_guess = check->shared_is_guess && (shared || signature->dynamic_shared);
   arguments->items = lw_arena_alloc(&arguments->arena, count + 1, sizeof *arguments->items);
   arguments->scalars = lw_arena_alloc(&arguments->arena, count + 1, sizeof *arguments->scalars);
   arguments->texts = lw_arena_alloc(&arguments->arena, count + 1, sizeof *arguments->texts);
@@ -90,6 +91,7 @@ static bool size_shared(struct lw_arguments *arguments, unsigned parameter, cons
     return lw_fail(error, 0, "shared memory takes a size, such as 256 or f32[64], or " SHARED);
   }
   arguments->items[parameter].size = *bytes;
+  arguments->shared_is_guess = false;
   return true;
 }
 

@@ -24,6 +24,7 @@ struct lw_arguments {
   const char **texts;                 /* what each was made from */
   struct lw_given_buffer *buffers;
   size_t buffer_count;
+  bool shared_is_guess; /* the kernel has dynamic shared memory, and that has the default size */
   struct lw_arena arena;
 };
 

@@ -31,6 +31,7 @@ enum lw_check_result lw_run_kernel(const struct lw_built_kernel *kernel,
   struct lw_dispatch dispatch = {
       .width = setting.width,
       .dynamic_shared = check->shared_bytes,
+      .shared_is_guess = arguments->shared_is_guess,
       .arguments = arguments->items,
       .buffers = run->buffers,
       .buffer_count = run->buffer_count,
@@ -45,6 +46,8 @@ enum lw_check_result lw_run_kernel(const struct lw_built_kernel *kernel,
   memcpy(dispatch.groups, check->grid.extent, sizeof dispatch.groups);
   lw_execute_code(kernel->code, &dispatch, &run->execution);
   run->finished = run->execution.ending == LW_RAN_TO_END;
+  if (run->execution.lacks_shared)
+    return LW_CHECK_REFUSED;
   if (run->execution.fault_count)
     return lw_result_of_fault(run->execution.faults);
   return run->finished ? LW_CHECK_PASSED : LW_CHECK_UNSUPPORTED;

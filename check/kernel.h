@@ -9,7 +9,7 @@ enum lw_check_result {
   LW_CHECK_UNTRIED,
   LW_CHECK_PASSED,
   LW_CHECK_UNSUPPORTED, /* the kernel, the device or the claim rules the setting out */
-  LW_CHECK_REFUSED,     /* the source does not compile */
+  LW_CHECK_REFUSED,     /* the source does not compile, or its launch is not fully described */
   LW_CHECK_BROKEN,      /* the machine failed */
   LW_CHECK_WRONG,       /* from here on the kernel is at fault */
   LW_CHECK_RACE,

@@ -92,8 +92,10 @@ static bool run_once(struct lw_launch_report *report, const struct lw_built_kern
   result->order = run < LW_SCHEDULES ? run : LW_SCHEDULE_RANDOM;
   struct lw_lane_schedule schedule = {result->order, lw_stream(check->seed, run).key,
                                       .stale = result->stale};
-  if (lw_run_kernel(kernel, result->arguments, row->setting, schedule, check->steps,
-                    &result->run) == LW_CHECK_UNSUPPORTED) {
+  enum lw_check_result outcome =
+      lw_run_kernel(kernel, result->arguments, row->setting, schedule, check->steps, &result->run);
+  if (outcome == LW_CHECK_UNSUPPORTED || outcome == LW_CHECK_REFUSED) {
+    row->refused = outcome == LW_CHECK_REFUSED;
     row->skipped = lw_arena_keep(&report->arena, lw_format("%s", result->run.execution.error.text));
     return false;
   }
@@ -190,6 +192,10 @@ static enum lw_check_result try_setting(struct lw_launch_report *report, struct 
     *log =
         lw_format("%s: %s: %s", check->path, lw_entry_name(check, kernel->signature), error.text);
   lw_arguments_free(&arguments);
+  const struct lw_launch_row *tried = &report->rows[report->row_count - 1];
+  if (tried->refused)
+    *log = lw_format("%s: %s: %s", check->path, lw_entry_name(check, kernel->signature),
+                     tried->skipped);
   return *log ? LW_CHECK_REFUSED : LW_CHECK_PASSED;
 }
 

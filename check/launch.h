@@ -34,6 +34,7 @@ struct lw_launch_row {
   bool schedule_matters;
   bool covered;        /* it needed no run, since nothing in the kernel depends on the width */
   const char *skipped; /* why it could not run; or NULL */
+  bool refused;        /* and that reason ends the check */
 };
 
 /* The arguments of a launch, and one run of it. */

@@ -34,7 +34,8 @@ struct lw_check {
   unsigned strict;           /* LW_STRICT_* */
 
   struct lw_words arguments;
-  size_t shared_bytes; /* for its pointers to shared memory together */
+  size_t shared_bytes;  /* for its pointers to shared memory together */
+  bool shared_is_guess; /* the user has not said */
   uint64_t seed;
 
   struct lw_groups groups; /* an empty set, or a zero, leaves the choice to the check */

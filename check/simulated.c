@@ -150,7 +150,7 @@ static enum lw_check_result run_trial(const struct lw_built_kernel *kernel, stru
       check->steps ? check->steps : LEAST_STEPS + STEPS_A_PAIR * elements * elements, &batch->run);
   take_results(batch, trial);
   batch->costly = batch->run.execution.out_of_steps;
-  if (result == LW_CHECK_UNSUPPORTED)
+  if (result == LW_CHECK_UNSUPPORTED || result == LW_CHECK_REFUSED)
     batch->log = lw_format("%s", batch->run.execution.error.text);
   else if (result != LW_CHECK_PASSED)
     batch->fault = lw_duplicate(batch->run.execution.faults, 1, sizeof *batch->fault);

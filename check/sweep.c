@@ -254,7 +254,8 @@ static bool probe(struct lw_sweep *sweep) {
 static enum lw_check_result conclude(const struct lw_sweep *sweep, char **log) {
   struct lw_batch *const *examples = sweep->examples;
   bool refused =
-      examples[LW_CHECK_REFUSED] && (!sweep->runs || lw_count_groups(&sweep->spec.check->groups));
+      examples[LW_CHECK_REFUSED] && (!sweep->runs || lw_count_groups(&sweep->spec.check->groups) ||
+                                     examples[LW_CHECK_REFUSED]->run.execution.lacks_shared);
   enum lw_check_result result = examples[LW_CHECK_BROKEN] ? LW_CHECK_BROKEN
                                 : refused                 ? LW_CHECK_REFUSED
                                 : sweep->runs             ? LW_CHECK_PASSED

@@ -237,8 +237,11 @@ void lw_read_check_options(int argc, char **argv, struct lw_check_options *optio
   struct lw_check *check = &options->check;
   struct lw_error error;
   *options = (struct lw_check_options){
-      .check = {.claim.items = 1, .shared_bytes = SHARED_BYTES, .grid = lw_line_of(1)}};
+      .check = {.claim.items = 1, .shared_bytes = SIZE_MAX, .grid = lw_line_of(1)}};
   read_options(argc, argv, options, &pending);
+  check->shared_is_guess = check->shared_bytes == SIZE_MAX;
+  if (check->shared_is_guess)
+    check->shared_bytes = SHARED_BYTES;
   check->settings = options->choice.settings;
   if (options->has_claim)
     settle_claim(check, &pending);

@@ -87,6 +87,9 @@ struct lw_dispatch {
   size_t memory_limit; /* bytes for the executor's own state; 0 means 4 GiB */
   bool ignores_races;  /* keeps no record of accesses; LW_FED_* then says nothing of the schedule */
   struct lw_tracking *tracking; /* or NULL */
+  /* `dynamic_shared` and the sizes of shared arguments are only defaults. So an access past them,
+   * where a GPU could have room for it, is no fault and refuses the launch. */
+  bool shared_is_guess;
 };
 
 enum lw_fault_kind {
@@ -160,6 +163,7 @@ struct lw_execution {
   /* The limit that was passed is that of steps or of time. The last of the faults is then a hang,
    * which names the lanes that were running, though they may have been about to end. */
   bool out_of_steps;
+  bool lacks_shared;       /* it was refused because of `shared_is_guess` */
   struct lw_fault *faults; /* races between the same two lines count once */
   size_t fault_count;
 

@@ -40,6 +40,8 @@ static const struct {
      0,
      {"16 bytes"}},
     {CUDA "reverse --group 4 --shared 12 --arg i32[4]", 1, {"out of range", "lanes      3\n"}},
+    {CUDA "reaches --group 1 --arg 8191", 0, {"dynamic shared memory; give --shared"}},
+    {CUDA "reaches --group 1 --arg 60000", 1, {"out of range"}},
     {CUDA "tickets --group 64 --arg u32[1]=0 --arg u32[64]",
      0,
      {"depends on the order of atomics"}},
@@ -133,6 +135,7 @@ START_TEST(a_scope_of_one_subgroup_is_tried_at_each_width) {
 
 START_TEST(bad_usage_is_named) {
   static const char *const mistakes[][2] = {
+      {CUDA "reaches --group 1,2 --arg 8191", "32768 bytes by default; give the size"},
       {OPENCL "reverse --arg i32[4]", "give the size of its work-group"},
       {OPENCL "reverse --group 4", "the kernel takes 1: data (i32[N])"},
       {OPENCL "reverse --group 64x32", "at most 1024 lanes"},

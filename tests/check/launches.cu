@@ -143,3 +143,8 @@ template <int ALIGNMENT> __global__ void reads_vector(float4 *out, bool rounds_u
     total = cell = 1;
   *out = *(float4 *)(rounds_up ? ((size_t)cells + 15) / 16 * 16 : (size_t)cells);
 }
+
+__global__ void reaches(int index) {
+  extern __shared__ int cells[];
+  cells[index + threadIdx.x] = 1;
+}

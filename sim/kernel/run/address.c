@@ -96,6 +96,21 @@ static inline bool find_object(const struct lw_issue *issue, uint64_t address,
   return true;
 }
 
+static bool outgrows_guess(const struct found_object *object, int64_t offset, unsigned size) {
+  enum { ROOMIEST_GPU = 227 << 10 }; /* a block's shared memory at compute capability 9.0 */
+  return object->place.region && object->place.region->size_is_guess && offset >= 0 &&
+         offset < ROOMIEST_GPU && (uint64_t)offset + size > object->size;
+}
+
+static void ask_for_shared(struct lw_executor_state *state, const struct found_object *object,
+                           int64_t offset) {
+  state->execution->lacks_shared |= !state->stopped;
+  lw_refuse_launch(state,
+                   "the kernel uses byte %" PRId64 " of %s, which has %zu bytes by default; give "
+                   "the size of its shared memory with --shared",
+                   offset, object->name, object->size);
+}
+
 static bool __attribute__((cold))
 stop_at_access(const struct lw_issue *issue, unsigned lane, const struct lw_wanted_access *wanted,
                uint64_t address) {
@@ -112,6 +127,8 @@ stop_at_access(const struct lw_issue *issue, unsigned lane, const struct lw_want
   else if (offset >= STRAYED / 2 && offset < 3 * STRAYED / 2)
     lw_stop_launch(issue, LW_FAULT_OUT_OF_RANGE, bit,
                    "this %s of %s has an index outside its array", noun, object.name);
+  else if (outgrows_guess(&object, offset, wanted->size))
+    ask_for_shared(issue->state, &object, offset);
   else if (offset < 0 || (uint64_t)offset + wanted->size > object.size)
     lw_stop_launch(issue, LW_FAULT_OUT_OF_RANGE, bit,
                    "this %s of %u bytes is at byte %" PRId64 " of %s, which has %zu bytes", noun,

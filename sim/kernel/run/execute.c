@@ -76,6 +76,12 @@ static uint64_t add_shared(struct lw_executor_state *state, const char *name, si
   return lw_generic_address(LW_SPACE_SHARED, state->shared_count - 1);
 }
 
+static uint64_t add_dynamic(struct lw_executor_state *state, const char *name, size_t size) {
+  uint64_t address = add_shared(state, name, size, NULL);
+  state->shared[state->shared_count - 1].size_is_guess = state->dispatch.shared_is_guess;
+  return address;
+}
+
 /* A shared variable lies wherever its alignment and the sizes of the others let a compiler put it,
  * so it gets the worst such place. It keeps to whole words, in which narrow atomics are made. */
 static unsigned skew_of(const struct lw_code *code, const struct lw_object *object) {
@@ -94,7 +100,7 @@ static void place_objects(struct lw_executor_state *state) {
     const struct lw_object *object = &code->objects[i];
     if (object->dynamic) {
       dynamic =
-          dynamic ? dynamic : add_shared(state, object->name, state->dispatch.dynamic_shared, NULL);
+          dynamic ? dynamic : add_dynamic(state, object->name, state->dispatch.dynamic_shared);
       state->addresses[i] = dynamic;
     } else if (object->space == LW_SPACE_SHARED) {
       state->addresses[i] = add_shared(state, object->name, object->size, object->initial);
@@ -147,7 +153,7 @@ static void bind_argument(struct lw_executor_state *state, size_t index) {
     return;
   }
   if (parameter->passed == LW_PASSED_SHARED) {
-    address = add_shared(state, parameter->name, argument->size, NULL);
+    address = add_dynamic(state, parameter->name, argument->size);
     address = parameter->generic ? address : lw_short_address(address);
   } else if (argument->buffer != LW_NULL_BUFFER) {
     address = lw_buffer_address(argument->buffer);

@@ -77,6 +77,7 @@ struct lw_memory_region {
   bool read_only;
   bool shared;
   bool trusted;
+  bool size_is_guess;
   uint8_t skew;      /* the bytes from the middle of its window to its start */
   uint8_t scattered; /* what has fed the addresses of stores */
   struct lw_memory_word **pages;
