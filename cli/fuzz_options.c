@@ -80,7 +80,7 @@ void lw_parse_fuzz_options(int argc, char **argv, struct lw_fuzz_options *option
        .number = &plan->kernels, .least = 1, .most = INT64_MAX},
       {"--seed", "N", "Choose the kernels (default: a fresh seed, which is printed)",
        .given = &plan->seeded, .number = &plan->seed, .most = INT64_MAX},
-      {"--jobs", "N", "Workers, over all devices (default: one a core, and a third more for GPUs)",
+      {"--jobs", "N", "Workers, over all devices (default: one a core, and a few more for GPUs)",
        .count = &settings->jobs, .least = 1, .most = MOST_JOBS},
       {"--only", "OP,...", "Test only these operations", .parse = parse_only, .into = plan->only},
       {"--skip", "OP,...", "Never use these operations", .parse = parse_skip, .into = plan->skip},

@@ -116,13 +116,15 @@ static void *run_thread(void *context) {
   return NULL;
 }
 
-/* A job leaves its core idle while its kernel is on a GPU, so GPUs get a third more jobs. */
+/* A job leaves its core idle while its kernel is on a GPU, so GPUs get an eighth more jobs. More
+ * than that only take turns, and slow each other's compiler down. A remote job also leaves its core
+ * idle while its kernel is sent and judged. */
 static unsigned default_jobs(const struct lw_fuzzer *fuzzer) {
   unsigned cores = lw_workers_usable_cores();
   for (size_t i = 0; i < fuzzer->count; i++)
     if (!fuzzer->campaigns[i].device->gpu)
       return cores;
-  return cores + cores / 3;
+  return cores + (lw_is_remote() ? cores / 3 : (cores + 4) / 8);
 }
 
 void lw_fuzzer_start_jobs(struct lw_fuzzer *fuzzer) {
