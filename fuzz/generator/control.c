@@ -320,6 +320,7 @@ static void add_exit(struct lw_builder *b, unsigned quota) {
   now->exits = true;
   now->exit_flow = flow;
   now->left |= diverges;
+  lw_at_times_synchronise(b);
 }
 
 /* Shared arrays are read back first, because that needs the whole group. */

@@ -237,6 +237,10 @@ static void adapt_for_cpu(struct lw_mix *mix, bool whole, struct lw_random *rand
   if (mix->with[LW_WITH_SUBGROUPS]) { /* few of its kernels can have these */
     mix->statements[LW_DO_LOOKUP] *= 6;
     mix->statements[LW_DO_STAGGERED_LOOP] = 8 * statement_weights[LW_DO_STAGGERED_LOOP];
+  } else {
+    mix->statements[LW_DO_SEARCH] *= 2;
+    mix->statements[LW_DO_SHORT_CIRCUIT] *= 3;
+    mix->statements[LW_DO_EXCHANGE] *= 4;
   }
   for (enum lw_op op = 0; op < LW_OPS; op++)
     if (lw_ops[op].family == LW_FAMILY_MEMORY && !mix->with[LW_WITH_SUBGROUPS])

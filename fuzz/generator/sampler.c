@@ -260,9 +260,11 @@ static int compare_times(const void *first, const void *second) {
   return a->time != b->time ? (a->time > b->time) - (a->time < b->time) : (int)(a->tour - b->tour);
 }
 
-/* The widest that the device can be asked for, up to the itinerary's; 0 if there is none. */
+/* The widest that the device can be asked for, up to the itinerary's; 0 if there is none. A device
+ * that takes any width has no code of its own for each, so one wide width stands for all. */
 static unsigned width_for(const struct itinerary *itinerary, const struct lw_device *device) {
-  unsigned widths = itinerary->width ? lw_common_widths(device) & (2 * itinerary->width - 1) : 0;
+  unsigned most = device->any_width && itinerary->width > NARROW ? LW_MAX_WIDTH : itinerary->width;
+  unsigned widths = most ? lw_common_widths(device) & (2 * most - 1) : 0;
   return widths ? LW_BIT(31 - __builtin_clz(widths)) : 0;
 }
 
