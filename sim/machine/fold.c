@@ -44,9 +44,8 @@ static void fold_members(struct lw_instance *instance, const struct lw_arithmeti
     instance->result.known[members->item[i]] &= ~LW_BIT(t);
 }
 
-/* Moves the lanes that have the first one's label out of `rest`. Labels are too random to branch
- * on.
- */
+/* Moves the lanes that have the first one's label out of `rest`. It has no branch on the labels,
+ * which are random. */
 static void take_partition(const struct lw_value *labels, struct members *rest,
                            struct members *partition) {
   uint64_t label = lw_get(labels, 0, rest->item[0], rest->trial);
