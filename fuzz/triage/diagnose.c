@@ -4,12 +4,13 @@
 #include "fuzz/reduce/admit.h"
 #include "fuzz/reduce/edit.h"
 #include "fuzz/reduce/root.h"
+#include "fuzz/triage/likeness.h"
 #include "fuzz/triage/title.h"
 #include "sim/case/instrument.h"
 
 #include <stdlib.h>
 
-enum { MOST_SUSPECTS = 8, COSTLY_SUSPECTS = 4, HIGHEST_SUSPICION = 10, EXTENSION_PROBES = 6 };
+enum { MOST_SUSPECTS = 8, COSTLY_SUSPECTS = 4, HIGHEST_SUSPICION = 11, EXTENSION_PROBES = 6 };
 
 struct cure_search {
   struct lw_bench *bench;
@@ -178,21 +179,26 @@ static unsigned suspicion(const struct lw_failure *failure, size_t index, bool b
   if (step->op == LW_OP_ATOMIC || step->op == LW_OP_EXIT)
     return HIGHEST_SUSPICION;
   if (folds_floats(step))
-    return 9;
+    return 10;
   if (lw_folds_parts(step->op) || step->op == LW_OP_BARRIER)
-    return 8;
+    return 9;
   if (lw_is_collective(step->op))
-    return 5 + (step->scope == LW_SCOPE_GROUP) + (lw_ops[step->op].family == LW_FAMILY_VOTE);
+    return 6 + (step->scope == LW_SCOPE_GROUP) + (lw_ops[step->op].family == LW_FAMILY_VOTE);
+  /* A load or arithmetic that leads to nothing wrong only takes up registers, or keeps the compiler
+   * from merging blocks, and any other would do that. */
+  bool loads = lw_ops[step->op].family == LW_FAMILY_MEMORY && !lw_has(step->op, LW_WRITES);
   if (lw_is_built_in(step->op) || lw_is_tested(step->op))
-    return 4;
-  /* Other arithmetic only keeps the compiler from merging blocks, and any would do that. */
+    return loads && !behind && !failure->symptom.of_flow ? 0 : 5;
   if (lw_ops[step->op].family != LW_FAMILY_ARITHMETIC || !behind)
     return 0;
-  if (step->op == LW_OP_CONVERT)
-    return step->type.scalar == LW_BOOL || step->wanted.scalar == LW_BOOL ? 0 : 3;
   if (reassigns_apart(step))
     return 2;
-  return failure->symptom.kind == LW_KIND_WRONG && step->op != LW_OP_COPY;
+  bool wrong = failure->symptom.kind == LW_KIND_WRONG;
+  if (wrong && step == lw_tail_of(failure->c).producer)
+    return 4;
+  if (step->op == LW_OP_CONVERT)
+    return step->type.scalar == LW_BOOL || step->wanted.scalar == LW_BOOL ? 0 : 3;
+  return wrong && step->op != LW_OP_COPY;
 }
 
 static size_t find_suspects(const struct lw_failure *failure, struct lw_selector *suspects) {

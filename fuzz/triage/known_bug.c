@@ -32,7 +32,8 @@ bool lw_has_specific_cure(const struct lw_known_bug *bug) {
 
 bool lw_lies_in_arithmetic(const struct lw_known_bug *bug) {
   const struct lw_selector *culprit = &bug->telling.cures->selector;
-  return bug->record->kind == LW_KIND_WRONG && lw_is_of_code(&bug->telling, 0) &&
+  return bug->needs.site == LW_IN_STEPS && bug->record->kind == LW_KIND_WRONG &&
+         lw_is_of_code(&bug->telling, 0) &&
          (culprit->ops & (lw_family_of(LW_OP_COPY) | lw_family_of(LW_OP_LOCAL_ID))) &&
          !(culprit->where & LW_AT_REASSIGNMENT) && bug->telling.cures->change != LW_CURE_PRUNE;
 }
@@ -244,8 +245,8 @@ static bool same_helper(const struct lw_known_bug *a, const struct lw_known_bug 
 static bool examples_agree(const struct lw_known_bug *a, const struct lw_known_bug *b,
                            lw_op_set ops) {
   struct lw_case *first = lw_example_of(a->record), *second = lw_example_of(b->record);
-  bool same = first && second && lw_has_steps_of(first, NULL, second, ops) &&
-              lw_has_steps_of(second, NULL, first, ops);
+  bool same =
+      first && second && lw_has_steps_of(first, second, ops) && lw_has_steps_of(second, first, ops);
   lw_case_free(second);
   lw_case_free(first);
   return same;
@@ -256,15 +257,29 @@ static bool blames_flow(const struct lw_bug_record *record) {
   return record->op && lw_find_op(record->op, &op) && lw_ops[op].family == LW_FAMILY_CONTROL;
 }
 
-/* Where lanes go astray, the arithmetic in their blocks only shows that. Where arithmetic is at
- * fault, a built-in only gives it a value that the compiler knows something of. */
+/* Where lanes go astray, the arithmetic in their blocks only shows that. */
 static bool same_operations(const struct lw_known_bug *a, const struct lw_known_bug *b) {
   lw_op_set ops = ~(lw_op_set)0;
   if (blames_flow(a->record) && blames_flow(b->record))
     ops &= ~lw_family_of(LW_OP_COPY) & ~lw_family_of(LW_OP_LOCAL_ID);
-  if (lw_lies_in_arithmetic(a) && lw_lies_in_arithmetic(b))
-    ops &= ~lw_all_built_ins();
   return examples_agree(a, b, ops);
+}
+
+/* A fault that moving a load cures lies in that load, whatever arithmetic shows it. */
+static bool same_arithmetic(const struct lw_known_bug *a, const struct lw_known_bug *b) {
+  const struct lw_cure moving = {LW_CURE_GLOBAL, {.ops = LW_ALL_ACCESSES}};
+  struct lw_case *first = lw_example_of(a->record), *second = lw_example_of(b->record);
+  struct lw_tail one = {0}, other = {0};
+  if (first && second) {
+    one = lw_tail_of(first);
+    other = lw_tail_of(second);
+  }
+  bool same = one.producer && other.producer && lw_steps_are_alike(one.producer, other.producer) &&
+              lw_steps_are_alike(one.consumer, other.consumer) &&
+              (lw_response_to(a, &moving) == LW_CURED) == (lw_response_to(b, &moving) == LW_CURED);
+  lw_case_free(second);
+  lw_case_free(first);
+  return same;
 }
 
 /* Something put after a step disturbs many faults. If that is all that is known of one, the blocks
@@ -304,6 +319,8 @@ static bool same_steps(const struct lw_known_bug *a, const struct lw_known_bug *
   const lw_change_set unoptimised = LW_CHANGE_BIT(LW_CURE_OPTIMISE);
   if ((a->needs.taken_by ^ b->needs.taken_by) & unoptimised || differ_by_level(a, b))
     return false;
+  if (lw_lies_in_arithmetic(a) && lw_lies_in_arithmetic(b) && same_arithmetic(a, b))
+    return true;
   if (!lw_has_specific_cure(a) || !lw_has_specific_cure(b) || lw_lies_in_arithmetic(a) ||
       lw_lies_in_arithmetic(b))
     return lw_has_specific_cure(a) == lw_has_specific_cure(b) && same_operations(a, b);

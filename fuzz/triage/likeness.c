@@ -14,7 +14,7 @@ static bool counts(const struct lw_step *step) {
 
 static bool is_comparison(enum lw_op op) { return op >= LW_OP_EQ && op <= LW_OP_GE; }
 
-static bool are_alike(const struct lw_step *a, const struct lw_step *b) {
+bool lw_steps_are_alike(const struct lw_step *a, const struct lw_step *b) {
   if (a->op != b->op && !(is_comparison(a->op) && is_comparison(b->op)))
     return false;
   if (lw_ops[a->op].family != LW_FAMILY_ARITHMETIC)
@@ -22,15 +22,25 @@ static bool are_alike(const struct lw_step *a, const struct lw_step *b) {
   return same_size(a->type, b->type) && (a->op != LW_OP_CONVERT || same_size(a->wanted, b->wanted));
 }
 
-bool lw_has_steps_of(const struct lw_case *c, const bool *among, const struct lw_case *example,
-                     lw_op_set ops) {
+bool lw_has_step_like(const struct lw_case *c, const bool *among, const struct lw_step *step) {
+  for (size_t i = 0; i < c->step_count; i++)
+    if ((!among || among[i]) && lw_steps_are_alike(step, &c->steps[i]))
+      return true;
+  return false;
+}
+
+bool lw_has_steps_of(const struct lw_case *c, const struct lw_case *example, lw_op_set ops) {
   for (const struct lw_step *step = example->steps; step < example->steps + example->step_count;
-       step++) {
-    bool found = !counts(step) || !(ops >> step->op & 1);
-    for (size_t i = 0; !found && i < c->step_count; i++)
-      found = (!among || among[i]) && are_alike(step, &c->steps[i]);
-    if (!found)
+       step++)
+    if (counts(step) && (ops >> step->op & 1) && !lw_has_step_like(c, NULL, step))
       return false;
-  }
   return true;
+}
+
+struct lw_tail lw_tail_of(const struct lw_case *c) {
+  struct lw_tail tail = {0};
+  for (const struct lw_step *step = c->steps; step < c->steps + c->step_count; step++)
+    if (lw_ops[step->op].family == LW_FAMILY_ARITHMETIC && counts(step))
+      tail = (struct lw_tail){tail.consumer, step};
+  return tail;
 }

@@ -144,6 +144,24 @@ static bool breaks_every_built_in(const struct lw_known_bug *bug) {
          !bug->needs.selector.where;
 }
 
+enum overlap { NO_STEP, PRODUCER, TAIL };
+
+/* How much of the tail of the bug's example is among the steps that lead to the failure. */
+static enum overlap overlap_with(const struct inquiry *inquiry, const struct lw_known_bug *bug) {
+  const struct lw_case *c = inquiry->exact->c;
+  struct lw_case *example = lw_example_of(bug->record);
+  struct lw_tail tail = example ? lw_tail_of(example) : (struct lw_tail){0};
+  bool *behind = lw_steps_behind(inquiry->exact);
+  enum overlap overlap = PRODUCER;
+  if (tail.producer && !lw_has_step_like(c, behind, tail.producer))
+    overlap = NO_STEP;
+  else if (tail.consumer && lw_has_step_like(c, behind, tail.consumer))
+    overlap = TAIL;
+  free(behind);
+  lw_case_free(example);
+  return overlap;
+}
+
 /* How likely the bug is to be the cause, before any experiment. 0 rules it out. */
 static unsigned likelihood(const struct inquiry *inquiry, const struct lw_known_bug *bug) {
   const struct lw_failure *now = inquiry->now;
@@ -171,6 +189,9 @@ static unsigned likelihood(const struct inquiry *inquiry, const struct lw_known_
     return names_step(inquiry, &bug->needs.selector) ? 32 : 0;
   if (blames_step_of(inquiry, bug))
     return has_values_for(inquiry, bug) ? (lw_is_broad(&bug->needs) ? 16 : 32) + needs : 0;
+  enum overlap overlap = lw_lies_in_arithmetic(bug) ? overlap_with(inquiry, bug) : TAIL;
+  if (overlap != TAIL) /* last, since no cure can then make it sure */
+    return overlap == PRODUCER;
   return 1 + 4 * (bug->record->kind == symptom->kind) + (bug->needs.site == LW_IN_STEPS) +
          lw_is_of_code(&bug->telling, 1);
 }
@@ -237,17 +258,6 @@ static bool needs_no_more(struct inquiry *inquiry, const struct lw_known_bug *bu
   return !changed || plain.result == LW_FAILS;
 }
 
-/* Whether the arithmetic of the bug's example is among that which leads to the failure. */
-static bool has_arithmetic_of(const struct inquiry *inquiry, const struct lw_known_bug *bug) {
-  struct lw_case *example = lw_example_of(bug->record);
-  bool *behind = lw_steps_behind(inquiry->exact);
-  bool has =
-      example && lw_has_steps_of(inquiry->exact->c, behind, example, lw_family_of(LW_OP_COPY));
-  free(behind);
-  lw_case_free(example);
-  return has;
-}
-
 enum verdict { NOT_THIS, DOUBTFUL, SURE };
 
 /* The bug's cure has made the case pass. Any change may do that to a fault of a compiler by
@@ -270,7 +280,7 @@ static enum verdict check_further(struct inquiry *inquiry, const struct lw_known
   if (second.result == LW_NO_RESULT)
     return lw_change_is(next->change, LW_OF_BLOCKS) ? NOT_THIS : DOUBTFUL;
   if (second.result == LW_PASSES)
-    return !lw_lies_in_arithmetic(bug) || has_arithmetic_of(inquiry, bug) ? SURE : DOUBTFUL;
+    return !lw_lies_in_arithmetic(bug) || overlap_with(inquiry, bug) == TAIL ? SURE : DOUBTFUL;
   return lw_needs_helper(bug) || lw_change_is(next->change, LW_OF_LAUNCH) ? DOUBTFUL : NOT_THIS;
 }
 
