@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const flag_names[] = {"subgroup", "group",        "divergent",
-                                         "vector",   "reassignment", "uniform"};
+static const char *const flag_names[] = {"subgroup",     "group",   "divergent", "vector",
+                                         "reassignment", "uniform", "once"};
 
 static lw_op_set set_of(enum lw_op op) { return (lw_op_set)1 << op; }
 
@@ -38,7 +38,7 @@ struct lw_selector lw_selector_like(const struct lw_step *step) {
 static unsigned flags_of(const struct lw_step *step) {
   return (step->scope == LW_SCOPE_GROUP ? LW_AT_GROUP : LW_AT_SUBGROUP) |
          (step->flow != LW_SAME_IN_GROUP ? LW_AT_DIVERGENT : LW_AT_UNIFORM) |
-         (step->type.length > 1 ? LW_AT_VECTOR : 0) |
+         (step->type.length > 1 ? LW_AT_VECTOR : 0) | (step->turns <= 1 ? LW_AT_ONCE : 0) |
          (step->result && !step->declares ? LW_AT_REASSIGNMENT : 0);
 }
 

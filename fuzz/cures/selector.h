@@ -12,6 +12,7 @@ enum lw_selector_flag {
   LW_AT_VECTOR = LW_BIT(3),
   LW_AT_REASSIGNMENT = LW_BIT(4),
   LW_AT_UNIFORM = LW_BIT(5), /* all of the work-group runs the step, or none of it */
+  LW_AT_ONCE = LW_BIT(6),    /* no loop repeats it */
 };
 
 /* An empty set of functions or scalars fits any. A selector without operations fits no step. */

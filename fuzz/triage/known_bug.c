@@ -304,6 +304,11 @@ static bool is_cured_as(const struct lw_known_bug *other, const struct lw_known_
   return lw_is_of_code(&bug->telling, 0) && lw_response_to(other, bug->telling.cures) == LW_CURED;
 }
 
+static bool is_cured_twice_as(const struct lw_known_bug *other, const struct lw_known_bug *bug) {
+  return lw_is_of_code(&bug->telling, 1) && is_cured_as(other, bug) &&
+         lw_response_to(other, &bug->telling.cures[1]) == LW_CURED;
+}
+
 /* Several faults can end at one assertion, so its words alone are not enough. And one fault can
  * change what a message goes on to say, such as the instruction that could not be selected. */
 static bool same_abort(const struct lw_known_bug *a, const struct lw_known_bug *b) {
@@ -327,7 +332,12 @@ static bool same_steps(const struct lw_known_bug *a, const struct lw_known_bug *
   if ((is_only_disturbed(a) || is_only_disturbed(b)) &&
       !examples_agree(a, b, lw_family_of(LW_OP_IF)))
     return false;
-  return same_helper(a, b) || (shares_cures(a, b) && shares_cures(b, a));
+  bool of_a = shares_cures(a, b), of_b = shares_cures(b, a);
+  if (same_helper(a, b) || (of_a && of_b))
+    return true;
+  /* Of two examples with the same steps, one may have a further cure by luck. */
+  return ((of_a && is_cured_twice_as(b, a)) || (of_b && is_cured_twice_as(a, b))) &&
+         same_operations(a, b);
 }
 
 static bool lies_beyond(const struct lw_known_bug *bug, const struct lw_known_bug *other) {

@@ -319,6 +319,18 @@ static bool has_evident_cure(const struct inquiry *inquiry, const struct lw_know
           (bug->record->kind == LW_KIND_UNPORTABLE || aborts_in_words_of(inquiry, bug)));
 }
 
+/* Pruning cures every fault that needs the block. If no other cure backs it, it speaks only for
+ * blocks that stand as the example's did, since a compiler treats those in a loop in another way.
+ */
+static bool is_pruned_outside_loops(const struct lw_known_bug *bug) {
+  if (bug->telling.count != 1 || bug->telling.cures->change != LW_CURE_PRUNE || bug->needs.aborts)
+    return false;
+  struct lw_case *example = lw_example_of(bug->record);
+  bool outside = example && !lw_has_step_like(example, NULL, &(struct lw_step){.op = LW_OP_FOR});
+  lw_case_free(example);
+  return outside;
+}
+
 /* Runs the first of the bug's cures that the case can take. Where several steps are needed, only
  * the best cure is evidence. */
 static struct lw_experiment try_bug(struct inquiry *inquiry, const struct lw_known_bug *bug) {
@@ -329,6 +341,8 @@ static struct lw_experiment try_bug(struct inquiry *inquiry, const struct lw_kno
     struct lw_cure cure = bug->telling.cures[i];
     if (bug->needs.of_flow && inquiry->now->symptom.of_flow && cure.change == LW_CURE_PRECOMPUTE)
       cure.selector = (struct lw_selector){lw_all_built_ins(), .where = cure.selector.where};
+    if (is_pruned_outside_loops(bug))
+      cure.selector.where |= LW_AT_ONCE;
     struct lw_experiment experiment = try_cure(inquiry, &cure);
     if (experiment.result != LW_NO_RESULT)
       return experiment;

@@ -186,7 +186,7 @@ static void write_lone_step(FILE *to, const struct lw_diagnosis *diagnosis) {
 static size_t subject_of(const struct lw_diagnosis *diagnosis) {
   const struct lw_symptom *symptom = &diagnosis->failure->symptom;
   bool named = diagnosis->needs.site == LW_IN_STEP ||
-               (lw_is_judged(symptom->kind) && lw_is_built_in(symptom->op));
+               (lw_is_judged(symptom->kind) && lw_is_built_in(symptom->op) && !symptom->of_flow);
   return named ? symptom->blamed : diagnosis->failure->c->step_count;
 }
 
@@ -198,8 +198,7 @@ static void write_steps(FILE *to, const struct lw_diagnosis *diagnosis) {
   else if (!lw_is_judged(failure->symptom.kind))
     fputs("a kernel", to);
   else
-    fputs(lw_ops[failure->symptom.op].family == LW_FAMILY_CONTROL ? "control flow" : "a result",
-          to);
+    fputs(failure->symptom.of_flow ? "control flow" : "a result", to);
   write_predicate(to, &failure->symptom, false);
 }
 
@@ -228,6 +227,19 @@ static bool is_worth_naming(const struct lw_diagnosis *diagnosis, size_t index) 
   return change == LW_CURE_GLOBAL || (change == LW_CURE_ANY_WIDTH && !needs->taken_by);
 }
 
+/* With no cure to go by, the title names the first barrier, built-in or access that the example
+ * needs. */
+static void write_needed_step(FILE *to, const struct lw_diagnosis *diagnosis) {
+  const struct lw_case *c = diagnosis->failure->c;
+  for (size_t i = 0; i < c->step_count; i++) {
+    enum lw_op op = c->steps[i].op;
+    if (i != subject_of(diagnosis) && (op == LW_OP_BARRIER || lw_is_tested(op))) {
+      fprintf(to, " in a kernel with %s", lw_step_title(diagnosis->device, c, i).text);
+      return;
+    }
+  }
+}
+
 char *lw_title_of(const struct lw_diagnosis *diagnosis) {
   const struct lw_needs *needs = &diagnosis->needs;
   if (lw_is_of_sizes(needs->site))
@@ -248,6 +260,9 @@ char *lw_title_of(const struct lw_diagnosis *diagnosis) {
     }
     free(cause);
   }
+  if (needs->site == LW_IN_STEPS && !diagnosis->passing_count &&
+      lw_is_judged(diagnosis->failure->symptom.kind))
+    write_needed_step(to, diagnosis);
   fclose(to);
   return title;
 }

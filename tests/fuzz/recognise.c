@@ -115,6 +115,7 @@ END_TEST
 #define EXAMPLE "lanewise 1\ngroup 2\nin x : i16 = 1 2\n"
 #define ARITHMETIC(steps, ...)                                                                     \
   { "steps", {__VA_ARGS__}, .example = EXAMPLE steps "observe z\n" }
+#define LOAD "shared t : u32[1] = 0\nz = gather t[0]\n"
 #define ABORT(words, ...)                                                                          \
   { "aborts steps", {__VA_ARGS__}, .signature = "crash: " words }
 
@@ -177,6 +178,8 @@ static const struct {
     {false, ABORT("LLVM ERROR Cannot select load", "opaque_after convert on f32"),
      ABORT("LLVM ERROR Cannot select store", "prune exit")},
     {false, ABORT("no such block", "prune exit"), ABORT("no such value", "prune exit")},
+    {true, ARITHMETIC(LOAD, "global gather", "opaque_after gather", "store_after gather"),
+     ARITHMETIC(LOAD, "!global gather", "opaque_after gather", "store_after gather")},
     /* Cures that suit any fault of the arithmetic leave it to the examples. */
     {true, ARITHMETIC("y = sub 0, x\nz = i32(y)\n", "optimise_0"),
      ARITHMETIC("y = sub 0, x\nw = u16(y)\nz = u32(w)\n", "optimise_0")},

@@ -44,6 +44,11 @@ static const struct {
      5,
      {"prune barrier", "unroll"},
      "a result is wrong with barrier in a block that no lane enters and with a loop"},
+    {START "if odd { barrier.subgroup }\nobserve x\n",
+     LW_KIND_WRONG,
+     3,
+     {0},
+     "a result is wrong in a kernel with barrier.subgroup"},
 };
 
 START_TEST(a_title_names_what_the_best_cures_change) {
@@ -51,6 +56,7 @@ START_TEST(a_title_names_what_the_best_cures_change) {
   struct lw_case *c = case_of(bugs[_i].text);
   struct lw_failure failure = {
       c, .symptom = {bugs[_i].kind, .blamed = bugs[_i].blamed, .op = c->steps[bugs[_i].blamed].op}};
+  failure.symptom.of_flow = lw_ops[failure.symptom.op].family == LW_FAMILY_CONTROL;
   struct lw_cure passing[MOST_CURES];
   struct lw_tried_cure tried[MOST_CURES];
   struct lw_bug_record record = {.cures = tried};
