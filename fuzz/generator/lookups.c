@@ -81,7 +81,7 @@ void lw_add_short_circuit(struct lw_builder *b, unsigned quota) {
   struct lw_operand holds = new_variable(b, first), found = new_variable(b, lw_number(0));
   struct lw_builder_state before =
       lw_open_if(b, lw_chance(b->random, 35) ? first : lw_compute(b, LW_OP_NOT, first, nothing));
-  struct lw_operand entry = look_up(b, table, lw_index(b, SHORT_TABLE, LW_VARYING));
+  struct lw_operand entry = look_up(b, table, lw_input_below(b, LW_INPUT, SHORT_TABLE));
   lw_assign_outer(b, holds, lw_compute(b, LW_OP_LT, entry, lw_number(ENTRY_VALUES / 2)));
   lw_close_arm(b, &before, LW_OP_END);
   before = lw_open_if(b, holds);
