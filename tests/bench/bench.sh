@@ -12,7 +12,7 @@ build=$(realpath "${1:?give the build folder}")
 shift
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-seed=${BENCH_SEED:-2027}
+seed=${BENCH_SEED:-2029}
 core=$(taskset -cp $$ | sed 's/.*[ ,-]//')
 
 skip() { echo "skipped $1"; }

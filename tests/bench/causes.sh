@@ -21,7 +21,7 @@ trap 'rm -rf "$scratch"' EXIT
 mkdir -p "${BENCH_KEEP:-$scratch}"
 kept=$(realpath "${BENCH_KEEP:-$scratch}")
 cd "$scratch" # since PoCL leaves files where it aborts
-read -ra seeds <<<"${BENCH_SEEDS-2027 2028}"
+read -ra seeds <<<"${BENCH_SEEDS-2029 2030}"
 cores=$(nproc)
 
 # The other drivers are hidden, or `reduce` would also try each case on them.
