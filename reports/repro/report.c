@@ -87,7 +87,9 @@ static void write_setting(FILE *to, const struct lw_repro *repro, struct lw_word
   if (program->launches > 1)
     fprintf(to, ", %u times", program->launches);
   fputc('\n', to);
-  if (mismatch->width)
+  if (mismatch->width && program->width && mismatch->width != program->width)
+    fprintf(to, "- Subgroup size: %u, where %u is required\n", mismatch->width, program->width);
+  else if (mismatch->width)
     fprintf(to, "- Subgroup size: %u%s\n", mismatch->width, program->width ? ", required" : "");
   if (repro->label && fnmatch("@(run|check): *", repro->label, FNM_EXTMATCH) != 0) /* a path */
     write_fact(to, "Label", repro->label);

@@ -146,6 +146,10 @@ START_TEST(a_width_that_is_not_the_required_one_is_a_bug_of_its_own) {
       shell("lanewise query --db a.db --csv 'SELECT title FROM bugs ORDER BY title'")->out,
       "a kernel does not run at the subgroup size that it requires");
   assert_contains(shell("lanewise list --db a.db")->out, "other than the last is short");
+  assert_contains(
+      shell("VK_ICD_FILENAMES=none lanewise repro 2 --db a.db --out out >&2 && cat out/README.md")
+          ->out,
+      "Subgroup size: 4, where 8 is required");
 }
 
 /* SwiftShader's subgroups have 4 lanes, so only the second group asks for full ones. */
