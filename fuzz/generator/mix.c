@@ -299,6 +299,8 @@ void lw_adapt_to_surroundings(struct lw_mix *mix, enum lw_surroundings surroundi
     mix->odds.converted = 100;
     mix->odds.observed = mix->odds.constant_data = 0;
   }
+  if (surroundings == LW_CONSTANT_LANES)
+    mix->odds.constant_index = 100;
   if (surroundings == LW_NESTED) /* some atomics are only for one group */
     mix->odds.several_groups = 0;
   if (surroundings < LW_FROM_INPUTS)

@@ -67,6 +67,7 @@ struct lw_odds {
   unsigned varying;         /* a branch or a loop diverges, if the features allow it */
   unsigned barrier;         /* an arm, or the join after it, has a barrier that no access needs */
   unsigned disguised;       /* a lane index is uniform in a way that no compiler can prove */
+  unsigned constant_index;  /* an index is a constant, whatever else it might be */
   unsigned input_index;     /* an index is read straight from an input */
   unsigned flag_condition;  /* a condition is read straight from an input */
   unsigned segmented;       /* a move that is composed of others over segments has segments */

@@ -7,8 +7,15 @@
 #include <stdlib.h>
 
 /* The barriers of group and memory operations make a whole kernel slow to compile. SLOW_OPS are
- * those of the others that are slow in a wide subgroup. */
-enum pool { SUBGROUP_OPS = 1, GROUP_OPS = 2, MEMORY_OPS = 4, SLOW_OPS = 8, INTEGER_ATOMICS = 16 };
+ * those of the others that are slow in a wide subgroup. MOVES are a part of SUBGROUP_OPS. */
+enum pool {
+  SUBGROUP_OPS = 1,
+  GROUP_OPS = 2,
+  MEMORY_OPS = 4,
+  SLOW_OPS = 8,
+  INTEGER_ATOMICS = 16,
+  MOVES = 32
+};
 
 enum {
   REPEATS = 3, /* in a tour, of an operation that has only one form */
@@ -61,6 +68,7 @@ static const struct itinerary {
     {2, SUBGROUP_OPS | SLOW_OPS, 32, NARROW, LW_SHAPE_SHORT_LAST, LW_FROM_INPUTS, BY_OPERATION,
      .share = 100},
     {2, SLOW_OPS, 3, 32, RICH, LW_NESTED, BY_TYPE, .share = 100},
+    {2, MOVES, 32, NARROW, LW_SHAPE_FULL, LW_CONSTANT_LANES, BY_TYPE, .share = 100},
 
     {3, SUBGROUP_OPS, 24, 64, LW_SHAPE_FULL, LW_VARIED, BY_OPERATION, .share = 50},
     {3, SUBGROUP_OPS, 32, NARROW, LW_SHAPE_FULL, LW_CONVERTED, BY_OPERATION, .share = 100},
@@ -184,14 +192,16 @@ static bool is_slow_if_wide(const struct lw_variant *variant) {
           form->fn != LW_FN_MUL);
 }
 
-static enum pool pool_of(const struct lw_variant *variant) {
+static unsigned pools_of(const struct lw_variant *variant) {
   if (variant->form.op == LW_OP_ATOMIC && lw_is(variant->form.type.scalar, LW_INTEGERS))
     return INTEGER_ATOMICS;
   if (variant->form.storage)
     return MEMORY_OPS;
   if (is_slow_if_wide(variant))
     return SLOW_OPS;
-  return variant->form.scope == LW_SCOPE_GROUP ? GROUP_OPS : SUBGROUP_OPS;
+  if (variant->form.scope == LW_SCOPE_GROUP)
+    return GROUP_OPS;
+  return SUBGROUP_OPS | (lw_ops[variant->form.op].family == LW_FAMILY_MOVE ? MOVES : 0);
 }
 
 /* A vendor's built-ins come last, since a driver that claims them and lacks one builds nothing. The
@@ -233,7 +243,7 @@ static double add_operation(struct tour *tour, const struct itinerary *itinerary
     sum += weight_of(variant);
   for (const struct lw_variant *variant = first; variant < end; variant++) {
     const struct lw_form *form = &variant->form;
-    if (!(pool_of(variant) & itinerary->pools))
+    if (!(pools_of(variant) & itinerary->pools))
       continue;
     double weight =
         weight_of(variant) * fmin(fmax(REPEATS / sum, 1), REPEATS) * itinerary->share / 100;

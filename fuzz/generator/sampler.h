@@ -12,10 +12,11 @@ enum { LW_MAX_ASSIGNED = 32 };
 
 /* What surrounds the forms of a coverage kernel. */
 enum lw_surroundings {
-  LW_VARIED,      /* blocks are drawn, and some operands are constants or earlier results */
-  LW_CONVERTED,   /* operands are converted from integers, and results are added up */
-  LW_FROM_INPUTS, /* every operand and condition is an input, which the trials vary */
-  LW_NESTED,      /* as that, and the forms lie in a branch within a loop */
+  LW_VARIED,         /* blocks are drawn, and some operands are constants or earlier results */
+  LW_CONVERTED,      /* operands are converted from integers, and results are added up */
+  LW_FROM_INPUTS,    /* every operand and condition is an input, which the trials vary */
+  LW_NESTED,         /* as that, and the forms lie in a branch within a loop */
+  LW_CONSTANT_LANES, /* as LW_FROM_INPUTS, but a move's lane or distance is a constant */
 };
 
 /* What one coverage kernel is to test. */

@@ -423,6 +423,8 @@ struct lw_operand lw_index(struct lw_builder *b, unsigned limit, enum lw_spread 
   struct lw_operand hinted = {0};
   if (b->now.index_hint.open && lw_present(hinted = hinted_index(b, limit, spread)))
     return hinted;
+  if (lw_at_odds(b->random, b->mix->odds.constant_index))
+    return lw_number(lw_below(b->random, limit));
   if (lw_chance(b->random, b->mix->odds.input_index))
     return lw_input_below(b, spread == LW_VARYING ? LW_INPUT : LW_UNIFORM, limit);
   if (lw_chance(b->random, b->mix->odds.chained / 2)) {
