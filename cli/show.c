@@ -46,8 +46,7 @@ static const struct detail_line bug_facts[] = {
     {"duplicate_of", "Duplicate of", "{duplicate_of}"},
     {"link", "Link", "{link}"},
     {"hits", "Hits", "{hits}, from {first_seen} to {last_seen}"},
-    {"doubtful", "Doubtful",
-     "{doubtful} of them only resemble it; `lanewise reduce --all` decides"},
+    {"doubtful", "Doubtful", "{doubtful} of them may have another cause; `reduce --all` decides"},
     {"established", "Blamed", "{component}"},
     {"workaround", "Workaround", "{workaround}"},
     {0}};

@@ -174,6 +174,11 @@ START_TEST(show_says_only_what_is_true_of_the_case_beside_it) {
   account = shell("lanewise show 3 --db 'my night.db'")->out;
   assert_contains(account, "are those of mismatch 6");
   ck_assert_ptr_null(strstr(account, "width 16"));
+  assert_contains(account, "Doubtful      3 of them may have another cause;");
+  assert_contains(account, "not shown to be this bug's; to decide: lanewise reduce 3 --db");
+  rows_of("my night.db", "UPDATE mismatch SET proven = 1");
+  account = shell("lanewise show 3 --db 'my night.db'")->out;
+  ck_assert(!strstr(account, "Doubtful") && !strstr(account, "not shown"));
 }
 
 START_TEST(an_atomics_old_values_have_no_expected_ones) {
