@@ -70,7 +70,7 @@ static enum lw_scalar host_scalar(const struct lw_repro_program *program, size_t
   for (const struct lw_repro_check *check = program->checks;
        check < program->checks + program->check_count; check++)
     bits |= check->argument == index && check->role != LW_CHECK_NEAR &&
-            needs_bits(scalar, compared_values(check), check->count, true);
+            (check->range_count || needs_bits(scalar, compared_values(check), check->count, true));
   return bits ? lw_integer_like(scalar, LW_UNSIGNED) : scalar;
 }
 
@@ -428,9 +428,9 @@ static void write_near(struct c_writer *writer, const struct lw_repro_check *che
 }
 
 /* The condition that element `i` is not the one listed. */
-static const char *differs(struct c_writer *writer, const struct lw_repro_check *check) {
+static const char *differs(struct c_writer *writer, const struct lw_repro_check *check,
+                           struct view view) {
   struct numbers list = {check_scalar(writer, check), compared_values(check), check->count};
-  struct view view = view_of(writer, check);
   const char *each = element_of(writer, TEXT("%s_seen", check->name), list);
   if (lw_is(list.scalar, LW_UNSIGNED) && strchr(each, 'i') && !strchr(each, '['))
     return TEXT(strchr(each, ' ') ? "%s != (%s)(%s)" : "%s != (%s)%s", view.value,
@@ -439,18 +439,43 @@ static const char *differs(struct c_writer *writer, const struct lw_repro_check 
 }
 
 static void write_premise(struct c_writer *writer, const struct lw_repro_check *check) {
-  const char *condition = differs(writer, check);
+  const char *condition = differs(writer, check, view_of(writer, check));
   line(writer, "for (int i = 0; i < %zu; i++)", check->count);
   line(writer, "  if (%s) return puts(\"%s\"), 77;", condition, lw_check_message(check->role));
 }
 
+static void write_ranges(struct c_writer *writer, const struct lw_repro_check *check,
+                         struct view view) {
+  enum lw_scalar scalar = lw_integer_like(check->scalar, LW_UNSIGNED);
+  const char *body = "";
+  for (size_t k = 0; k < check->range_count; k++) {
+    const char *least = element_of(writer, TEXT("%s_least%zu", check->name, k),
+                                   (struct numbers){scalar, check->ranges[k].least, check->count});
+    const char *most = element_of(writer, TEXT("%s_most%zu", check->name, k),
+                                  (struct numbers){scalar, check->ranges[k].most, check->count});
+    body = TEXT("%s%*s  least = %s, most = %s, right |= got >= least && got <= most;\n", body,
+                writer->indent, "", least, most);
+  }
+  line(writer, "for (int i = 0; i < %zu; i++) { // the bits that are known to be right",
+       check->count);
+  line(writer, "  %s got = %s, least, most, right = 0;", type_name(scalar), view.value);
+  fputs(body, writer->to);
+  line(writer, "  unknown += !right;");
+  line(writer, "}");
+}
+
 static void write_recorded(struct c_writer *writer, const struct lw_repro_check *check) {
-  line(writer, "// Several answers are right, so this looks only for the wrong one that was seen.");
-  const char *condition = differs(writer, check);
+  line(writer, "// Several answers are right, so this fails only on the wrong one that was seen.");
+  struct view view = view_of(writer, check);
+  const char *condition = differs(writer, check, view);
   const char *changed = writer->program->users ? TEXT("%s_changed", check->name) : "changed";
   line(writer, "int %s = 0;", changed);
   line(writer, "for (int i = 0; i < %zu; i++) %s += %s;", check->count, changed, condition);
   line(writer, "if (!%s) wrong++, puts(\"%s\");", changed, lw_check_message(check->role));
+  if (lw_may_be_unknown(writer->program) && check->range_count)
+    write_ranges(writer, check, view);
+  else if (lw_may_be_unknown(writer->program))
+    line(writer, "unknown++;");
 }
 
 /* Copies a check's elements to an array of their own, unless they are one. */
@@ -559,7 +584,7 @@ static void write_each_check(struct c_writer *writer) {
 void lw_write_c_checks(FILE *to, const struct lw_repro_program *program) {
   struct c_writer whole = {to, program, .indent = 2}, *writer = &whole;
   if (program->check_count)
-    line(writer, "int wrong = 0;");
+    line(writer, "int wrong = 0%s;", lw_may_be_unknown(program) ? ", unknown = 0" : "");
   bool loops = program->check_count && program->copies > 1;
   if (loops)
     line(writer, "for (int copy = 0; copy < %u && !wrong; copy++) {", program->copies);
@@ -568,6 +593,8 @@ void lw_write_c_checks(FILE *to, const struct lw_repro_program *program) {
   writer->indent -= 2 * loops;
   if (loops)
     line(writer, "}");
+  if (lw_may_be_unknown(program))
+    line(writer, "if (unknown && !wrong) return puts(\"" LW_UNKNOWN_ANSWER "\"), 77;");
   if (program->check_count && program->doubt)
     line(writer, "if (wrong) return puts(\"FAIL\"), 1;");
   if (program->doubt)

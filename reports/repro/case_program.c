@@ -1,6 +1,8 @@
 /* The launch and the arguments of a case's program. */
 #include "reports/repro/case_program.h"
 
+#include "reports/repro/ranges.h"
+
 #include "devices/runners/reference/reference.h"
 #include "reports/repro/host.h"
 #include "reports/store/evidence.h"
@@ -183,7 +185,8 @@ void lw_add_plain_arguments(const struct lw_repro_case *subject, struct lw_repro
 static bool needs_poison(const struct lw_repro_check *check, uint64_t poison) {
   bool needed = check->role == LW_CHECK_ORDER || check->role == LW_CHECK_MAPPING;
   for (size_t i = 0; check->role != LW_CHECK_SUBGROUPS && i < check->count; i++)
-    needed |= check->observed[i] == poison ||
+    needed |= check->observed[i] == poison || lw_allows(check, i, 0) ||
+              lw_allows(check, i, poison) ||
               (check->expected && (!check->expected[i] || check->expected[i] == poison));
   return needed;
 }

@@ -1,6 +1,8 @@
 /* Chooses the checks of a case's program. Each holds on every conforming device that meets the
  * premises before it. */
+#include "reports/repro/choices.h"
 #include "reports/repro/model.h"
+#include "reports/repro/ranges.h"
 #include "reports/store/evidence.h"
 #include "sim/case/real.h"
 
@@ -219,13 +221,87 @@ static bool check_exact(struct checker *checker, bool derived) {
   return caught;
 }
 
+/* A check of recorded values, while it gets its right answers. */
+struct allowing {
+  const struct checker *checker;
+  struct lw_repro_check *check;
+  size_t *elements; /* by row and item of the observation; SIZE_MAX if it is not checked */
+};
+
+static void allow_value(const struct allowing *allowing, size_t element, uint64_t bits) {
+  struct lw_arena *arena = &allowing->checker->program->arena;
+  lw_allow_bits(allowing->check, element, bits, bits, arena);
+  if (lw_is_nan(allowing->check->scalar, bits) &&
+      !allowing->checker->subject->stack->language->dialect->keeps_nan_bits)
+    lw_allow_nans(allowing->check, element, arena);
+}
+
+static void allow_choice(void *context, unsigned row, size_t item, const struct lw_choice *choice) {
+  const struct allowing *allowing = context;
+  struct lw_arena *arena = &allowing->checker->program->arena;
+  size_t element = allowing->elements[row * allowing->checker->mismatch->expected.count + item];
+  if (element == SIZE_MAX)
+    return;
+  if (choice->anything)
+    lw_allow_bits(allowing->check, element, 0, lw_all_ones(allowing->check->scalar), arena);
+  if (choice->ranged)
+    lw_allow_reals(allowing->check, element, choice->low, choice->high, arena);
+  if (choice->any_nan)
+    lw_allow_nans(allowing->check, element, arena);
+  for (size_t i = 0; i < choice->few_count; i++)
+    allow_value(allowing, element, choice->few[i]);
+  for (size_t i = 0; i < choice->many_count; i++)
+    allow_value(allowing, element, choice->many[i]);
+}
+
+/* After the device's own choices, only the judge's answer is known. Where that holds old values of
+ * atomics, it may be a mixture of orders. */
+static void allow_right_answers(struct allowing *allowing) {
+  const struct checker *checker = allowing->checker;
+  const struct lw_model *model = &checker->model;
+  const struct lw_snapshot *judged = &checker->mismatch->expected;
+  if (model->derived && lw_holds_old_values(checker->mismatch))
+    return;
+  for (size_t i = 0; i < model->failing.count; i++) {
+    const struct lw_output *output = &model->failing.items[i];
+    enum lw_state state = model->derived ? judged->state[output->item] : output->state;
+    size_t element = allowing->elements[i];
+    if (element == SIZE_MAX)
+      continue;
+    if (state == LW_ABSENT)
+      allow_value(allowing, element, lw_poison(judged->type.scalar));
+    else if (state != LW_UNSPECIFIED)
+      allow_value(allowing, element, model->derived ? judged->bits[i] : output->bits);
+    else if (!checker->mismatch->wrong[output->item])
+      lw_allow_bits(allowing->check, element, 0, lw_all_ones(allowing->check->scalar),
+                    &checker->program->arena);
+  }
+  if (!model->derived)
+    lw_find_choices(checker->subject, allow_choice, allowing);
+}
+
+/* If each recorded value is right by itself, the fault is in how they go together, and the ranges
+ * would not show it. */
 static void check_recorded(struct checker *checker) {
-  for (size_t i = 0; i < checker->model.failing.count; i++) {
-    const struct lw_output *output = &checker->model.failing.items[i];
-    if (output->state != LW_UNSPECIFIED || checker->mismatch->wrong[output->item])
+  const struct lw_outputs *failing = &checker->model.failing;
+  size_t *elements = lw_alloc(failing->count + 1, sizeof *elements);
+  for (size_t i = 0; i < failing->count; i++) {
+    const struct lw_output *output = &failing->items[i];
+    bool checked = output->state != LW_UNSPECIFIED || checker->mismatch->wrong[output->item];
+    elements[i] = checked ? checker->row_count : SIZE_MAX;
+    if (checked)
       add_row(checker, output->offset, 0);
   }
-  end_check_of(checker, LW_CHECK_RECORDED, checker->mismatch->expected.variable);
+  if (checker->row_count) {
+    end_check_of(checker, LW_CHECK_RECORDED, checker->mismatch->expected.variable);
+    struct lw_repro_check *check = &checker->program->checks[checker->program->check_count - 1];
+    allow_right_answers(&(struct allowing){checker, check, elements});
+    bool tells = false;
+    for (size_t i = 0; i < check->count; i++)
+      tells |= !lw_allows(check, i, check->observed[i]);
+    check->range_count = tells ? check->range_count : 0;
+  }
+  free(elements);
 }
 
 /* What the one atomic step on the array leaves, in C; NULL unless it is that simple. */

@@ -120,6 +120,30 @@ static void write_comparison(struct judge_writer *writer, const struct lw_repro_
   LINE("for (uint i = 0; i < %zu; i++) if (%s != %s) %s++;", check->count, got, wanted, counter);
 }
 
+/* Counts the elements that are in none of their ranges of right answers. */
+static void write_unknown(struct judge_writer *writer, const struct lw_repro_check *check) {
+  bool wide = lw_bytes(check->scalar) == 8, as_words = wide && is_glsl(writer);
+  const char *test = as_words ? "(value.y == least.y ? value.x >= least.x : value.y > least.y) && "
+                                "(value.y == most.y ? value.x <= most.x : value.y < most.y)"
+                              : "value >= least && value <= most";
+  const char *got = result(writer, check, index_of(writer, check, "i"));
+  const char *body = "";
+  for (size_t k = 0; k < check->range_count; k++) {
+    struct judge_list list = {TEXT("%s_least%zu", check->name, k), check->scalar,
+                              check->ranges[k].least, check->count, as_words};
+    const char *least = element(writer, list, "i");
+    list.name = TEXT("%s_most%zu", check->name, k);
+    list.values = check->ranges[k].most;
+    body = TEXT("%s%s  least = %s; most = %s; if (%s) continue;\n", body, writer->indent, least,
+                element(writer, list, "i"), test);
+  }
+  LINE("for (uint i = 0; i < %zu; i++) { // the bits that are known to be right", check->count);
+  LINE("  %s value = %s, least, most;", wide ? lw_judge_type(writer->program, check) : "uint", got);
+  fputs(body, writer->to);
+  LINE("  unknown++;");
+  LINE("}");
+}
+
 /* The float that is furthest from `from` on the way to `limit`, without passing it. */
 static float furthest(float from, double limit) {
   float nearest = (float)limit;
@@ -262,6 +286,8 @@ void lw_write_judge(FILE *to, const struct lw_repro_program *program, const char
   unsigned roles = lw_check_roles(program);
   if (roles & LW_BIT(LW_CHECK_RECORDED))
     LINE("uint unlike_the_fault = 0; // many answers are right, but not this one");
+  if (lw_may_be_unknown(program))
+    LINE("uint unknown = 0;");
   for (const struct lw_repro_check *check = program->checks;
        check < program->checks + program->check_count; check++) {
     if (check->role == LW_CHECK_MAPPING) {
@@ -273,6 +299,13 @@ void lw_write_judge(FILE *to, const struct lw_repro_program *program, const char
       write_order(writer, check);
     } else if (check->role == LW_CHECK_RECORDED) {
       write_comparison(writer, check, check->observed, "unlike_the_fault");
+      if (lw_may_be_unknown(program)) {
+        LINE("{");
+        writer->indent = TEXT("%s  ", indent);
+        write_unknown(writer, check);
+        writer->indent = indent;
+        LINE("}");
+      }
     } else {
       write_comparison(writer, check, check->expected,
                        check->role == LW_CHECK_EXPECTED ? "errors" : "other_choices");
@@ -283,6 +316,8 @@ void lw_write_judge(FILE *to, const struct lw_repro_program *program, const char
   if (program->other_check_count)
     write_other_checks(writer);
   LINE("if (errors != 0) errors = 1;");
+  if (lw_may_be_unknown(program))
+    LINE("if (errors == 0 && unknown != 0) " LW_GIVES_UNDECIDED ": it is not known to be right");
   if (roles & LW_PREMISES)
     LINE("if (other_choices != 0) " LW_GIVES_UNDECIDED ": the device chose otherwise, as it may");
   lw_arena_free(&writer->arena);

@@ -2,6 +2,7 @@
 #include "reports/repro/launch.h"
 
 #include "reports/repro/host.h"
+#include "reports/repro/ranges.h"
 #include "reports/store/user_kernel.h"
 #include "sim/case/real.h"
 
@@ -73,6 +74,16 @@ static size_t find_disordered(const struct lw_user_kernel *kernel) {
   return kernel->argument_count;
 }
 
+static void allow_tolerance(struct lw_repro_check *check, size_t element, uint64_t expected,
+                            double tolerance, struct lw_arena *arena) {
+  long double value = lw_real(check->scalar, expected);
+  lw_allow_bits(check, element, expected, expected, arena);
+  if (isnan(value))
+    lw_allow_nans(check, element, arena);
+  else if (isfinite(value))
+    lw_allow_reals(check, element, value - tolerance, value + tolerance, arena);
+}
+
 static void add_check(const struct lw_user_kernel *kernel, size_t index, enum lw_check_role role,
                       struct lw_repro_program *program) {
   const struct lw_user_argument *buffer = &kernel->arguments[index];
@@ -104,7 +115,9 @@ static void add_check(const struct lw_user_kernel *kernel, size_t index, enum lw
                                  at,
                                  role == LW_CHECK_RECORDED ? NULL : expected,
                                  observed,
-                                 role == LW_CHECK_NEAR ? tolerances : NULL};
+                                 .tolerances = role == LW_CHECK_NEAR ? tolerances : NULL};
+  for (size_t k = 0; role == LW_CHECK_RECORDED && index != disordered && k < count; k++)
+    allow_tolerance(&check, k, expected[k], buffer->results.tolerances[at[k]], arena);
   LW_APPEND(program->checks, program->check_count, check);
 }
 

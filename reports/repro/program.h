@@ -44,6 +44,11 @@ enum lw_check_role {
   LW_CHECK_ROLES
 };
 
+/* Bit patterns for each element of a check. There are none where `least` is the greater. */
+struct lw_repro_range {
+  uint64_t *least, *most;
+};
+
 /* Some elements of a buffer after the last launch. */
 struct lw_repro_check {
   enum lw_check_role role;
@@ -55,6 +60,11 @@ struct lw_repro_check {
   const uint64_t *expected;   /* NULL for the last three roles */
   const uint64_t *observed;   /* on the faulty device */
   const uint64_t *tolerances; /* the bits of doubles; NULL but for LW_CHECK_NEAR */
+
+  /* An LW_CHECK_RECORDED passes only if each element is in one of these, or beside an
+   * LW_CHECK_ORDER. An answer that neither fails nor passes is undecided. */
+  struct lw_repro_range *ranges;
+  size_t range_count;
 };
 
 /* The atomics whose old values an LW_CHECK_ORDER holds, one for each of its elements. */
@@ -124,6 +134,14 @@ struct lw_repro_program {
   const char *distrust; /* why it may run only with TRUST=1; else NULL */
   struct lw_arena arena;
 };
+
+/* The set of the roles of its checks. */
+unsigned lw_check_roles(const struct lw_repro_program *program);
+
+/* Whether it rests on an LW_CHECK_RECORDED, so that a run may give an answer that it cannot judge.
+ */
+bool lw_may_be_unknown(const struct lw_repro_program *program);
+#define LW_UNKNOWN_ANSWER "UNDECIDED: the answer has changed, but is not known to be right"
 
 void lw_repro_program_free(struct lw_repro_program *program);
 

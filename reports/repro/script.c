@@ -9,18 +9,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-unsigned lw_check_roles(const struct lw_repro_program *program) {
-  unsigned roles = 0;
-  for (size_t i = 0; i < program->check_count; i++)
-    roles |= LW_BIT(program->checks[i].role);
-  return roles;
-}
-
 /* The judge's own names, which would hide a buffer. */
 static bool is_judges_word(const char *name) {
   char *word = lw_format(" %s ", name);
-  bool is =
-      strstr(" i k errors other_choices verdict size later value cell old x left there ", word);
+  bool is = strstr(" i k errors other_choices verdict size later value cell old x left there least "
+                   "most unknown ",
+                   word);
   free(word);
   return is;
 }

@@ -35,9 +35,6 @@ enum { LW_PREMISES = LW_BIT(LW_CHECK_SUBGROUPS) | LW_BIT(LW_CHECK_CHOICES) };
 #define LW_UNDECIDED "77"
 #define LW_GIVES_UNDECIDED "errors = " LW_UNDECIDED "; // UNDECIDED"
 
-/* The set of the roles of its checks. */
-unsigned lw_check_roles(const struct lw_repro_program *program);
-
 /* An argument as a list of numbers. Both runners compare floats loosely and cannot spell every one,
  * so `scalar` is a float only if the list is not checked and holds ordinary values. */
 struct lw_script_buffer {

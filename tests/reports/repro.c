@@ -1,6 +1,8 @@
 /* `replay` and `repro`: both fail while a fault is there, and only then. */
+#include "reports/repro/choices.h"
 #include "reports/store/evidence.h"
 #include "tests/reports/sample.h"
+#include "tests/support/cases.h"
 #include "tests/support/findings.h"
 
 static const char sum[] = "group 4\nin x : u64 = 0x300000007 1 2 3\ny = reduce.add x\nobserve y\n";
@@ -165,6 +167,47 @@ START_TEST(other_choices_are_no_pass_if_the_result_follows_them) {
 }
 END_TEST
 
+/* A sum that rounds, with the fault replaced by two errors: one in its bound, and one beyond. */
+START_TEST(another_wrong_answer_is_no_pass) {
+  use_faulty_driver(INTEL_CPU, "float-sum-in-rows");
+  write_stored(store_failure("group 4 x 2\nwidth 4\nin x : f32 = 0.1 0.2 0.3 0.7 0.1 0.2 0.3 0.7\n"
+                             "y = reduce.add x\nobserve y\n"));
+  use_driver(INTEL_CPU);
+  assert_status(shell("sed -i 's/y = sub_group_reduce_add/y = ERROR + sub_group_reduce_add/' "
+                      "out/repro.c"),
+                0);
+  assert_contains(shell("BUILD_OPTIONS=-DERROR=1e-7f make -sC out run")->out, "PASS");
+  assert_contains(shell("BUILD_OPTIONS=-DERROR=1e-5f make -sC out run")->out, "UNDECIDED");
+}
+END_TEST
+
+static void count_answers(void *counts, unsigned row, size_t item, const struct lw_choice *choice) {
+  ck_assert_uint_eq(row, 0);
+  ((size_t *)counts)[item] += choice->few_count + choice->many_count;
+}
+
+/* Three lanes store to cell 0 and two to cell 1. Two lanes then load cell 0, and must agree. */
+START_TEST(the_winners_of_colliding_stores_are_known) {
+  static const char *const endings[] = {"observe a", "y = gather a[j] if on\nobserve y"};
+  char *text = lw_format("group 5\nin x : u32 = 1..5\nin i : u32 = 0 0 0 1 1\n"
+                         "in j : u32 = 0 1 0 0 0\nin on : bool = 1 1 1 0 0\n"
+                         "shared a : u32[2]\nscatter a[i], x\nbarrier\n%s\n",
+                         endings[_i]);
+  struct lw_case *c = case_of(text);
+  free(text);
+  size_t step = c->step_count - 1, counts[5] = {0};
+  struct lw_mismatch mismatch = {
+      .expected = {step, c->steps[step].operand[0].variable, .of_cells = !_i}};
+  struct lw_mapping mapping;
+  lw_linear_mapping(&mapping, 5, 32);
+  struct lw_repro_case subject = {&mismatch, lw_stacks[LW_STACK_CUDA], c, .mapping = &mapping};
+  lw_find_choices(&subject, count_answers, counts);
+  ck_assert_uint_eq(counts[0], _i ? 0 : 3);
+  ck_assert_uint_eq(counts[1], 2);
+  lw_case_free(c);
+}
+END_TEST
+
 START_TEST(a_kernel_that_never_failed_again_cannot_pass) {
   use_faulty_driver(INTEL_CPU, "sum-high-half");
   store_failure(sum);
@@ -268,6 +311,8 @@ Suite *test_suite(void) {
   tcase_add_test(tests, a_missing_feature_is_not_the_fault);
   tcase_add_test(tests, atomics_may_take_any_order);
   tcase_add_test(tests, other_choices_are_no_pass_if_the_result_follows_them);
+  tcase_add_loop_test(tests, the_winners_of_colliding_stores_are_known, 0, 2);
+  tcase_add_test(tests, another_wrong_answer_is_no_pass);
   tcase_add_test(tests, a_kernel_that_never_failed_again_cannot_pass);
   tcase_add_test(tests, a_case_with_no_expected_value_cannot_pass);
   tcase_add_test(tests, a_report_names_a_replay_with_another_compiler);

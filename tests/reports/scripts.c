@@ -1,5 +1,7 @@
 /* Amber scripts and piglit tests: what they expect, what they refuse, and how their judges rule. */
+#include "reports/repro/ranges.h"
 #include "reports/repro/script.h"
+#include "sim/case/real.h"
 #include "tests/support/findings.h"
 
 static const size_t all_four[] = {0, 1, 2, 3}, with_gap[] = {0, 2, 3};
@@ -14,8 +16,8 @@ static struct lw_repro_program program_of(enum lw_stack_id stack, size_t count) 
   static const char *const names[] = {"first", "second", "third"};
   for (size_t i = 0; i < count; i++) {
     arguments[i] = (struct lw_repro_argument){names[i], .binding = i, LW_U32, 4, zeros};
-    checks[i] = (struct lw_repro_check){LW_CHECK_EXPECTED, names[i], i,    LW_U32, 4,
-                                        all_four,          counting, ones, NULL};
+    checks[i] = (struct lw_repro_check){LW_CHECK_EXPECTED, names[i],        i, LW_U32, 4, all_four,
+                                        counting,          .observed = ones};
   }
   return (struct lw_repro_program){.stack = lw_stacks[stack],
                                    .title = "a title\nEXPECT !*/ 100% # more",
@@ -59,8 +61,8 @@ START_TEST(amber_expects_bits_at_byte_offsets) {
   program.needs = "subgroupBasic subgroupQuad shaderSharedFloat16Atomics";
   program.width = 8;
   arguments[0].scalar = checks[0].scalar = LW_F32;
-  checks[0] = (struct lw_repro_check){LW_CHECK_EXPECTED, "first", 0,    LW_F32, 3,
-                                      with_gap,          floats,  ones, NULL};
+  checks[0] = (struct lw_repro_check){LW_CHECK_EXPECTED, "first", 0, LW_F32, 3, with_gap, floats,
+                                      .observed = ones};
   const char *script = script_of(&program, true);
   assert_contains(script, "#!amber\n# a title EXPECT     100    more\n"
                           "DEVICE_FEATURE SubgroupSupportedOperations.quad\n"
@@ -134,7 +136,8 @@ static const struct {
     {"se", {"0 1 0 1", "0..3"}, 77},
     {"ce", {"1 0 2 3", "0..3"}, 77},
     {"cr", {"0..3", "1"}, 1},
-    {"cr", {"0..3", "1 1 1 2"}, 0},
+    {"cr", {"0..3", "0..3"}, 0},
+    {"cr", {"0..3", "1 1 1 2"}, 77},
     {"n", {"0 0xffc00001 0x3fc00000 0xbf000000"}, 0},
     {"n", {"0 0x7fc00000 0x3fc00001 0"}, 1},
     {"n", {"0 0x7f800000 0x3f800000 0"}, 1},
@@ -164,6 +167,8 @@ START_TEST(the_judge_tells_right_from_wrong_and_undecided) {
     checks[i].role = strchr(letters, rulings[_i].roles[i]) - letters;
     if (checks[i].role == LW_CHECK_NEAR)
       allow_a_half(&checks[i]);
+    for (size_t k = 0; checks[i].role == LW_CHECK_RECORDED && k < checks[i].count; k++)
+      lw_allow_bits(&checks[i], k, k, k + 1, &program.arena);
     fprintf(to, "--arg 'u32[4]=%s' ", rulings[_i].values[i]);
   }
   fclose(to);
@@ -174,6 +179,7 @@ START_TEST(the_judge_tells_right_from_wrong_and_undecided) {
   program.other_checks = others;
   program.other_check_count = checks->role == LW_CHECK_SUBGROUPS ? LW_COUNT(others) : 0;
   write_file("repro.amber", script_of(&program, true));
+  lw_arena_free(&program.arena);
   const struct ran *ran =
       shell("sed '1,/^SHADER compute judge/d; /^END/,$d' repro.amber >judge.comp && lanewise check "
             "judge.comp --width 4 %s --arg 'u32[2]=0' --save out >&2 && tail -c 8 out/%zu.npy | "
@@ -182,6 +188,24 @@ START_TEST(the_judge_tells_right_from_wrong_and_undecided) {
   free(options);
   assert_status(ran, 0);
   ck_assert_uint_eq(strtoul(ran->out, NULL, 10), rulings[_i].verdict);
+}
+END_TEST
+
+START_TEST(a_bound_allows_just_the_floats_within_it) {
+  struct lw_arena arena = {0};
+  struct lw_repro_check check = {LW_CHECK_RECORDED, .scalar = LW_F16, .count = 3};
+  const long double bounds[][2] = {{1.0001L, 1.01L}, {-1e-7L, 3e-7L}, {-INFINITY, -60000}};
+  for (size_t i = 0; i < check.count; i++) {
+    lw_allow_reals(&check, i, bounds[i][0], bounds[i][1], &arena);
+    size_t errors = 0;
+    for (uint64_t bits = 0; bits <= UINT16_MAX; bits++) {
+      double value = lw_real(LW_F16, bits);
+      errors += lw_allows(&check, i, bits) !=
+                (isfinite(value) && value >= bounds[i][0] && value <= bounds[i][1]);
+    }
+    ck_assert_uint_eq(errors, 0);
+  }
+  lw_arena_free(&arena);
 }
 END_TEST
 
@@ -223,6 +247,7 @@ Suite *test_suite(void) {
   tcase_add_test(tests, piglit_gets_a_tolerance_in_ulps_only_if_it_still_sees_the_fault);
   tcase_add_test(tests, what_a_format_cannot_say_is_refused);
   tcase_add_loop_test(tests, the_judge_tells_right_from_wrong_and_undecided, 0, LW_COUNT(rulings));
+  tcase_add_test(tests, a_bound_allows_just_the_floats_within_it);
   tcase_add_test(tests, a_piglit_kernel_judges_itself_where_it_is_seen_to_fail_so);
   return suite;
 }

@@ -36,6 +36,13 @@ static void write_check(FILE *to, const struct lw_repro_program *program,
   write_numbers(to, "offsets", offsets, check->count);
   free(offsets);
   write_numbers(to, "want", check->expected ? check->expected : check->observed, check->count);
+  if (check->role == LW_CHECK_RECORDED)
+    fputs("    ranges = []  # the bits that are known to be right\n", to);
+  for (size_t k = 0; k < check->range_count; k++) {
+    write_numbers(to, "least", check->ranges[k].least, check->count);
+    write_numbers(to, "most", check->ranges[k].most, check->count);
+    fputs("    ranges.append((least, most))\n", to);
+  }
   fprintf(to, "    for copy in range(0, len(out_data), %zu):\n",
           buffer->count * lw_bytes(buffer->scalar));
   fprintf(to, "        got = [struct.unpack_from(\"<%c\", out, copy + at)[0] for at in offsets]\n",
@@ -48,6 +55,10 @@ static void write_check(FILE *to, const struct lw_repro_program *program,
             check->role == LW_CHECK_RECORDED ? "            return \"%s\\nFAIL\", 1\n"
                                              : "            return \"%s\", 77\n",
             lw_check_message(check->role));
+  if (check->role == LW_CHECK_RECORDED)
+    fputs("        for i, bits in enumerate(got):\n"
+          "            unknown += not any(least[i] <= bits <= most[i] for least, most in ranges)\n",
+          to);
 }
 
 const char *lw_python_host(const struct lw_repro_program *program,
@@ -62,8 +73,11 @@ const char *lw_python_host(const struct lw_repro_program *program,
   fclose(to);
   lw_set_field(fields, "python_data", "%s", (char *)lw_arena_keep(arena, part));
   to = lw_open_text(&part, NULL);
+  bool recorded = lw_check_roles(program) & LW_BIT(LW_CHECK_RECORDED);
+  fputs(recorded ? "    unknown = 0\n" : "", to);
   for (size_t i = 0; i < program->check_count; i++)
     write_check(to, program, &program->checks[i]);
+  fputs(recorded ? "    if unknown:\n        return \"" LW_UNKNOWN_ANSWER "\", 77\n" : "", to);
   fprintf(to, program->doubt ? "    return \"UNDECIDED: %s\", 77\n" : "    return \"%s\", 0\n",
           program->doubt ? program->doubt : "PASS");
   fclose(to);
