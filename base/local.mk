@@ -19,3 +19,4 @@ libprogram_a_SOURCES += base/scratch.c
 libprogram_a_SOURCES += base/scratch.h
 libprogram_a_SOURCES += base/stop.c
 libprogram_a_SOURCES += base/stop.h
+libprogram_a_SOURCES += base/text.h

@@ -8,8 +8,9 @@
 
 #include <json-c/json.h>
 
-/* What is not tried where a signature has `unchecked_rows`. */
-#define LW_UNCHECKED_ROWS "subscripts that leave only their row or field, which needs clang"
+/* Adds the bounds that the reference cannot hold a kernel to, to a list of what was not tried. */
+void lw_put_untried_bounds(struct json_object *list, const struct lw_signature *signature,
+                           bool shared_is_guess);
 
 struct lw_check_options {
   struct lw_common common;

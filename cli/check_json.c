@@ -136,6 +136,18 @@ static void put_claim(struct json_object *facts, const struct lw_check_spec *spe
   }
 }
 
+void lw_put_untried_bounds(struct json_object *list, const struct lw_signature *signature,
+                           bool shared_is_guess) {
+  if (shared_is_guess)
+    lw_put_text(list, NULL, "the bounds of its dynamic shared memory; give --shared");
+  if (signature->unchecked_rows)
+    lw_put_text(list, NULL, "subscripts that leave only their row or field, which needs clang");
+  if (signature->unchecked_constants)
+    lw_put_text(list, NULL,
+                "constant indices that leave a private variable, since this compiler made no "
+                "bounds checks");
+}
+
 static void put_untried(struct json_object *list, const struct lw_sweep *sweep) {
   const struct lw_check *check = sweep->spec.check;
   lw_put_text(list, NULL,
@@ -144,8 +156,11 @@ static void put_untried(struct json_object *list, const struct lw_sweep *sweep) 
                   : "launches of more than one group");
   if (lw_is(check->claim.type, LW_FLOATS) && check->claim.fn && !check->claim.nan)
     lw_put_text(list, NULL, "NaNs; give --nan");
-  if (sweep->spec.binding->signature->unchecked_rows)
-    lw_put_text(list, NULL, LW_UNCHECKED_ROWS);
+  const struct lw_kernel_binding *binding = sweep->spec.binding;
+  bool takes_shared = binding->signature->dynamic_shared;
+  for (unsigned i = 0; i < binding->signature->parameter_count; i++)
+    takes_shared |= binding->roles[i] == LW_ROLE_SHARED;
+  lw_put_untried_bounds(list, binding->signature, takes_shared && check->shared_is_guess);
   if (check->device)
     lw_put_text(list, NULL, "the search for races, which needs the reference; leave out --device");
 }

@@ -120,10 +120,7 @@ static void put_untried(struct json_object *list, const struct lw_launch_report 
     lw_put_text(list, NULL, "other schedules of its atomic and volatile accesses");
   if (report->assumes_convergence)
     lw_put_text(list, NULL, "lanes that stay apart after a branch, as a device may keep them");
-  if (report->arguments.shared_is_guess)
-    lw_put_text(list, NULL, "the bounds of its dynamic shared memory; give --shared");
-  if (report->signature->unchecked_rows)
-    lw_put_text(list, NULL, LW_UNCHECKED_ROWS);
+  lw_put_untried_bounds(list, report->signature, report->arguments.shared_is_guess);
   if (!check->expected.count && !check->mapping)
     lw_put_text(list, NULL, "whether the results are right; give --expect or --is");
 }

@@ -127,6 +127,7 @@ embedded += devices/compilers/source/include/lw_metal.h
 embedded += devices/compilers/source/include/lw_metal_math.h
 embedded += devices/compilers/source/include/lw_metal_types.h
 embedded += devices/compilers/source/include/lw_metal_vectors.h
+embedded += devices/compilers/source/include/lw_nvidia.h
 embedded += devices/compilers/source/include/lw_opencl.h
 embedded += devices/runners/native/openmp_probe.cpp
 

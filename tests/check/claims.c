@@ -45,7 +45,7 @@ static const struct {
     {OPENCL "--entry tree_sum" SUM "f32 --items 3 --arg '{elements}' --width 8" FEW,
      1,
      {"not a power of two", "only in the first"}},
-    {KERNELS "--entry in_place" SCAN FEW, 0, {"data = in and out"}},
+    {KERNELS "--entry in_place" SCAN FEW, 0, {"data = in and out", "shared memory; give --shared"}},
     {KERNELS "--entry out_first --is scan_exclusive.add.group --type i32" FEW, 0, {"dst = out"}},
     {KERNELS "--entry 'items<N>' -D 'N={group}' --items 2 --arg '{elements}' --group 1..2" SCAN,
      1,

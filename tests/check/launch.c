@@ -9,6 +9,9 @@
 #define LAST_BLOCK                                                                                 \
   CUDA "last_block --group 1 --groups 3 --arg u32[3]=0 --arg u32[1]=0 --arg u32[4]=0 --arg "
 #define HAND_OVER CUDA "hand_over --group 1 --groups 2 --arg u32[2]=0 --arg u32[1]=0 --arg "
+#define PUBLISHES OPENCL "publishes --group 8 --width 4 --arg u32[2]=0 --arg u32[1]=0 --arg "
+#define WORK_GROUP "1"
+#define SUB_GROUP "4"
 
 static const struct {
   const char *arguments;
@@ -71,6 +74,8 @@ static const struct {
     {HAND_OVER "false", 1, {"out[0] is 42, but 0 with stale reads", "byte 4 of cells"}},
     {HAND_OVER "false --expect 1=u32[1]=42", 1, {"(wrong)", "It takes a stale read"}},
     {HAND_OVER "true", 0, {"pass"}},
+    {PUBLISHES WORK_GROUP, 0, {"pass"}},
+    {PUBLISHES SUB_GROUP, 1, {"out[0] is 42, but 0 with stale reads"}},
     {CUDA "rounds_and_races --group 1 --groups 9 --arg f32[1]=0 --arg u32[1]", 1, {"last[0] is"}},
     {CUDA "'reads_vector<4>' --group 1 --arg f32[4] --arg false", 1, {"any multiple of 4"}},
     {CUDA "'reads_vector<4>' --group 1 --arg f32[4] --arg true", 0, {"pass"}},

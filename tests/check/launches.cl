@@ -39,3 +39,17 @@ kernel void outside_domain(global int *out, int high) {
   out[1] = isnan(powr(1.0f - high, 2.0f)) + isnan(powr(0.0f, 3.0f - high));
   out[2] = powr(2.0f, (float)high);
 }
+
+// Lane 4 hands a value to lane 0, which is in another subgroup at width 4.
+kernel void publishes(global atomic_uint *cells, global uint *out, memory_scope scope) {
+  if (get_local_id(0) == 4) {
+    atomic_store_explicit(cells + 1, 42, memory_order_relaxed);
+    atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, scope);
+    atomic_store_explicit(cells, 1, memory_order_relaxed);
+  } else if (get_local_id(0) == 0) {
+    while (!atomic_load_explicit(cells, memory_order_relaxed))
+      continue;
+    atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acquire, scope);
+    *out = atomic_load_explicit(cells + 1, memory_order_relaxed);
+  }
+}

@@ -1,5 +1,6 @@
 /* A user's source on its way to the reference: the languages, entries, signatures and refusals. */
 #include "base/child.h"
+#include "devices/compilers/source/ptx/overruns.h"
 #include "devices/compilers/source/source.h"
 #include "sim/kernel/execute.h"
 #include "tests/support/test.h"
@@ -248,6 +249,10 @@ END_TEST
   "__global__ void k(int *in, int *out) {\n int a[4] = {}, x = in[0], b[4] = {}, *end = a + "      \
   "4;\n" statement ";\n out[0] = end[-1] + b[x] + x; }"
 
+#define SHARED(statement)                                                                          \
+  "__global__ void k(int *in, int *out) {\n __shared__ struct { int a[2][2][2], b[2]; } s, t[2]; " \
+  "int x = in[0]; if (threadIdx.x) return;\n" statement "; }"
+
 #define NESTED(statement)                                                                          \
   "__global__ void k(int *in, int *out) {\n struct { int a[2][2]; int2 b[2], c; } s = {}; int x "  \
   "= in[0];\n" statement "; }"
@@ -269,6 +274,14 @@ static const struct {
     {BARE, "a.cu", NESTED("out[0] = (&s.a[0][x + 1])[-1] + (&s.a[0][0])[x + 2]"), NULL},
     {BARE, "a.cu", NESTED("s.a[0][x + 1] = 1"), "the index 2 in a row or field of 2"},
     {LATEST_CLANG, "a.cu", NESTED("out[0] = s.b[-x].y"), "the index -1 in a row or field"},
+    {BARE, "a.cu", SHARED("s.a[0][0][2] = 1"), "constant index outside its row or field; C"},
+    {LATEST_CLANG, "a.cu", SHARED("t[0].b[2] = 1"), "constant index outside its row"},
+    {LATEST_CLANG, "a.cu", SHARED("s.a[0][2][x] = 1"), "constant index outside its row"},
+    {BARE, "a.cu",
+     SHARED("int *end = &s.a[2][0][0]; for (int *p = &s.a[0][0][0]; p < end; p++) *p = x; "
+            "memcpy(&s.b[x + 1], in, x - 1); memcpy(&s.a[1][1][x], in, 12); out[0] = s.b[1]"),
+     NULL},
+    {NVRTC, "a.cu", PRIVATE("memset(a + 4, 0, 1)"), "byte 16 of a, which has 16"},
     {NVRTC, "a.cu", PRIVATE("a[x] = 1; if (x == 9) a[4] = 1"), NULL},
     {NVRTC, "a.cu", PRIVATE("a[x + 3] = 1"), "byte 16 of a, which has 16"},
     {NVRTC, "a.cu", PRIVATE("atomicAdd(out - x, 1)"), "byte -4 of"},
@@ -293,8 +306,18 @@ START_TEST(an_access_stays_within_its_variable_and_row) {
     ck_assert_uint_eq(place->line, 3);
   }
   ck_assert_int_eq(compiled.signature.unchecked_rows, overruns[_i].route == NVRTC);
+  ck_assert(!compiled.signature.unchecked_constants);
   lw_execution_free(&execution);
   release();
+}
+END_TEST
+
+START_TEST(a_compiler_that_ignores_the_option_for_bounds_checks_is_noticed) {
+  char *marked = lw_mark_overruns(".func lw_overruns_on_purpose()\n{\n\tret;\n}\n"
+                                  ".entry k()\n{\n$L__BB1_1:\n\ttrap;\n}\n");
+  assert_contains(marked, "call.uni lw_overrun,");
+  ck_assert(!lw_has_bounds_checks(marked));
+  free(marked);
 }
 END_TEST
 
@@ -464,6 +487,7 @@ Suite *test_suite(void) {
   tcase_add_loop_test(tests, a_kernel_is_held_to_the_rules_of_its_language, 0, LW_COUNT(troubles));
   tcase_add_loop_test(tests, a_fault_survives_and_has_its_line, 0, LW_COUNT(faulty));
   tcase_add_loop_test(tests, an_access_stays_within_its_variable_and_row, 0, LW_COUNT(overruns));
+  tcase_add_test(tests, a_compiler_that_ignores_the_option_for_bounds_checks_is_noticed);
   tcase_add_test(tests, a_file_may_have_an_odd_name_a_byte_order_mark_and_crlf);
   tcase_add_loop_test(tests, the_compiler_tells_the_parameters, 0, LW_COUNT(signatures));
   tcase_add_test(tests, nvrtc_tells_the_same_parameters);

@@ -1,15 +1,12 @@
 /* Spells out the forms of the PTX reader, and writes a kernel for each spelling. */
 #include "tests/kernel/instructions.h"
 
+#include "base/text.h"
 #include "sim/kernel/execute.h"
 #include "sim/kernel/ptx/ptx.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static bool starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
 
 /* An 8-bit value gets a wider register where PTX allows that, to show how it is cut and extended.
  */
@@ -38,8 +35,9 @@ static void write_operands(FILE *to, const struct instruction *instruction) {
 
 static void write_kernel(FILE *to, const struct instruction *instruction, size_t number) {
   const char *spelling = instruction->spelling, *letters = instruction->form->operands;
-  bool borrows = starts_with(spelling, "sub"), pair = *letters == 'P';
-  if (starts_with(spelling, "setp") && strstr(spelling, "f16") && !instruction->operands[0]->packed)
+  bool borrows = lw_starts_with(spelling, "sub"), pair = *letters == 'P';
+  if (lw_starts_with(spelling, "setp") && strstr(spelling, "f16") &&
+      !instruction->operands[0]->packed)
     pair = false;
   fprintf(to,
           ".visible .entry k%zu(.param .u64 in, .param .u64 out, .param .u32 launch) {\n"
@@ -51,7 +49,7 @@ static void write_kernel(FILE *to, const struct instruction *instruction, size_t
   write_operands(to, instruction);
   unsigned bits = register_bits(instruction, instruction->result);
   declare(to, "d", bits);
-  if (starts_with(spelling + 3, "c."))
+  if (lw_starts_with(spelling + 3, "c."))
     fprintf(to, "ld.global.b32 t, [from+24];\n%s;\n",
             borrows ? "sub.cc.u32 t, 0, t" : "add.cc.u32 t, t, -1");
   fprintf(to, "%s d%s", spelling, pair ? "|q" : "");
@@ -127,7 +125,7 @@ bool run_on_reference(const struct instruction *instruction, const struct sample
 /* PTX forbids a saturation that can change nothing. */
 static bool saturates_needlessly(const struct instruction *instruction) {
   enum lw_scalar to = instruction->result->scalar, from = instruction->operands[0]->scalar;
-  return starts_with(instruction->spelling, "cvt.sat") && lw_is(to, LW_INTEGERS) &&
+  return lw_starts_with(instruction->spelling, "cvt.sat") && lw_is(to, LW_INTEGERS) &&
          lw_is(from, LW_INTEGERS) && lw_sign_bit(to) >= lw_sign_bit(from) &&
          lw_all_ones(to) - lw_sign_bit(to) >= lw_all_ones(from) - lw_sign_bit(from);
 }

@@ -66,6 +66,16 @@ static enum lw_status run_nvcc(struct lw_toolchain *nvcc, const char *text,
   return status;
 }
 
+/* Gives the text with lw_nvidia.h before it, and frees it. */
+static char *with_prelude(char *text) {
+  static const char prelude[] = {
+#include "devices/compilers/source/include/lw_nvidia.h.inc"
+  };
+  char *whole = lw_format("#line 1 \"" LW_OWN_HEADERS "/lw_nvidia.h\"\n%s%s", prelude, text);
+  free(text);
+  return whole;
+}
+
 static enum lw_status run_nvidia(struct route *route, const char *ending, char **ptx) {
   const struct lw_user_source *source = route->frontend.source;
   const char *slash = strrchr(source->path, '/');
@@ -81,6 +91,7 @@ static enum lw_status run_nvidia(struct route *route, const char *ending, char *
   for (size_t i = 0; i < source->includes.count; i++)
     lw_command_add(&options, "-I%s", source->includes.items[i]);
   char *text = lw_assemble_source(source, NULL, ending);
+  text = source->nvrtc ? text : with_prelude(text);
   free(route->frontend.said);
   FILE *log = lw_open_text(&route->frontend.said, NULL);
   enum lw_status status = is_nvcc ? run_nvcc(route->nvidia, text, &options, ptx, log)
@@ -150,9 +161,11 @@ static enum lw_status follow(struct route *route, struct lw_compiled *compiled, 
   *settled = status == LW_OK;
   if (status == LW_OK) {
     char *symbol = source->entry && !about_entry ? lw_ptx_initial_value(ptx, ENTRY_VARIABLE) : NULL;
+    bool folds = route->nvidia && !source->nvrtc, checked = folds && lw_has_bounds_checks(ptx);
     lw_set_ptx(compiled, ptx);
     status = lw_describe_ptx(source->path, symbol ? symbol : source->entry, compiled);
-    compiled->signature.unchecked_rows = route->nvidia && !source->nvrtc;
+    compiled->signature.unchecked_rows = folds;
+    compiled->signature.unchecked_constants = folds && !checked;
     if (status != LW_OK && symbol)
       lw_fail(&compiled->error, 0, "%s: %s is not a __global__ function", source->path,
               source->entry);

@@ -138,6 +138,7 @@ void lw_add_own_headers(const struct lw_frontend *frontend, const char *folder,
 #define TRAPS                                                                                      \
   "=signed-integer-overflow,shift-exponent,integer-divide-by-zero,array-bounds,float-cast-"        \
   "overflow"
+#define BOUNDS_TRAPS "-Xclang -fsanitize=array-bounds -Xclang -fsanitize-trap=array-bounds"
 #define STRICT_TRAPS "-fno-wrapv -Xclang -fsanitize" TRAPS " -Xclang -fsanitize-trap" TRAPS
 
 /* Left to itself, clang would look for a CUDA toolkit and change its output to suit it. */
@@ -197,13 +198,14 @@ enum lw_status lw_frontend_to_ptx(struct lw_frontend *frontend, struct lw_comman
                                   const char *target, char *text, char **ir, char **ptx) {
   char *made;
   *ptx = NULL;
-  lw_command_add_each(&options, UNOPTIMISED " -emit-llvm");
+  lw_command_add_each(&options, UNOPTIMISED " -emit-llvm " BOUNDS_TRAPS);
   enum lw_status status = lw_frontend_run(frontend, options, text, &made);
   if (status == LW_OK) {
     options = (struct lw_command){0};
     lw_command_add_each(&options, target);
     lw_command_add_each(&options, UNOPTIMISED " -x ir");
-    status = lw_frontend_run(frontend, options, lw_prepare_ir(made), ptx);
+    char *prepared = lw_prepare_ir(made, frontend->source->strict & LW_STRICT_TRAPS);
+    status = lw_frontend_run(frontend, options, prepared, ptx);
   }
   if (ir)
     *ir = made;

@@ -2,6 +2,7 @@
 #include "devices/compilers/source/ir.h"
 
 #include "base/base.h"
+#include "base/text.h"
 #include "devices/compilers/source/subscripts.h"
 
 #include <stdlib.h>
@@ -11,11 +12,6 @@
 #define ALLOCA " = alloca "
 #define SPACE_CAST " = addrspacecast "
 
-static const char *next_line(const char *line) {
-  const char *end = strchrnul(line, '\n');
-  return end + (*end == '\n');
-}
-
 /* Where the line's alloca has its type; NULL if it is another instruction. */
 static const char *allocated_type(const char *line) {
   const char *after_name = line + strspn(line, " ");
@@ -24,7 +20,7 @@ static const char *allocated_type(const char *line) {
 }
 
 static void write_alloca(const char *line, const char *type, FILE *to) {
-  const char *name = line + strspn(line, " "), *end = next_line(line);
+  const char *name = line + strspn(line, " "), *end = lw_line_after(line);
   const char *alignment = memmem(type, end - type, ", align ", strlen(", align "));
   int named = (int)(type - strlen(ALLOCA) - name), typed = alignment ? (int)(alignment - type) : 0;
   /* A variable of the source has a name, which is in quotes only if it is not ASCII. */
@@ -58,13 +54,13 @@ static char *shield_allocas(const char *ir) {
   for (const char *entry; (entry = memmem(ir, ir_end - ir, ENTRY, strlen(ENTRY)));) {
     fprintf(to, "%.*s\nlw.frame:\n", (int)(entry - ir), ir);
     const char *line = entry + strlen(ENTRY), *end = line;
-    for (const char *at = line; *at == ' '; at = next_line(at))
-      end = allocated_type(at) ? next_line(at) : end;
-    for (; line < end; line = next_line(line)) {
+    for (const char *at = line; *at == ' '; at = lw_line_after(at))
+      end = allocated_type(at) ? lw_line_after(at) : end;
+    for (; line < end; line = lw_line_after(line)) {
       if (allocated_type(line))
         write_alloca(line, allocated_type(line), to);
       else
-        fwrite(line, 1, next_line(line) - line, to);
+        fwrite(line, 1, lw_line_after(line) - line, to);
     }
     fputs("  br label %entry" ENTRY, to);
     ir = end;
@@ -94,8 +90,8 @@ static void mend_space_casts(char *ir) {
   }
 }
 
-char *lw_prepare_ir(const char *ir) {
-  char *checked = lw_check_subscripts(ir), *text = shield_allocas(checked);
+char *lw_prepare_ir(const char *ir, bool keeps_traps) {
+  char *checked = lw_check_subscripts(ir, keeps_traps), *text = shield_allocas(checked);
   free(checked);
   mend_space_casts(text);
   return text;

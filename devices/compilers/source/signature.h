@@ -53,7 +53,8 @@ struct lw_signature {
   unsigned width;      /* intel_reqd_sub_group_size */
   bool dynamic_shared; /* the image declares CUDA's `extern __shared__` memory */
 
-  bool unchecked_rows; /* the image does not show a subscript that leaves its row or field */
+  bool unchecked_rows;      /* the image does not show a subscript that leaves its row or field */
+  bool unchecked_constants; /* nor a constant index that leaves a private variable */
 
   struct lw_arena arena;
 };

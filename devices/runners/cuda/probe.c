@@ -5,6 +5,8 @@
 #include "devices/library.h"
 #include "devices/runners/cuda/driver.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <dlfcn.h>
 #include <glob.h>
@@ -13,10 +15,6 @@
 
 enum { OLDEST_CUDA = 10000 }; /* the first with PTX 6.3 */
 
-static bool starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool attribute_starts_with(const char *folder, const char *attribute, const char *prefix) {
   char *path = lw_format("%s/%s", folder, attribute);
   FILE *file = fopen(path, "r");
@@ -24,7 +22,7 @@ static bool attribute_starts_with(const char *folder, const char *attribute, con
   if (!file)
     return false;
   char line[16];
-  bool found = fgets(line, sizeof line, file) && starts_with(line, prefix);
+  bool found = fgets(line, sizeof line, file) && lw_starts_with(line, prefix);
   fclose(file);
   return found;
 }
@@ -53,8 +51,8 @@ bool lw_cuda_gpu_present(const char *root) {
 /* The driver reads that list up to its first entry that is neither an index nor a UUID. */
 static bool all_hidden(void) {
   const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-  return visible && !isdigit((unsigned char)*visible) && !starts_with(visible, "GPU-") &&
-         !starts_with(visible, "MIG-");
+  return visible && !isdigit((unsigned char)*visible) && !lw_starts_with(visible, "GPU-") &&
+         !lw_starts_with(visible, "MIG-");
 }
 
 /* Says whether a GPU ought to have been there, given why the driver did not start. */

@@ -128,6 +128,12 @@ static bool emit_system_call(struct lw_builtin *builtin, const char *name) {
   else if (strcmp(name, "lw_overrun") == 0)
     LW_EMIT(builtin->call->builder, TRAP, .overruns = true,
             .text = "this access, at a constant index, reaches outside its variable");
+  else if (strcmp(name, "lw_stray_subscript") == 0)
+    LW_EMIT(
+        builtin->call->builder, TRAP, .overruns = true,
+        .text =
+            "this access goes through a constant index outside its row or field; C and C++ leave "
+            "that undefined even within the variable (C11 6.5.6, [expr.add])");
   else if (strcmp(name, "lw_check_subscript") == 0)
     LW_EMIT(builtin->call->builder, CHECK_INDEX,
             .in = {lw_builtin_argument(builtin, 0, LW_U64, 0),

@@ -260,6 +260,7 @@ void lw_check_index(const struct lw_issue *issue) {
     if (index->bits[lane] >= length->bits[lane])
       lw_stop_launch(issue, LW_FAULT_OUT_OF_RANGE, lw_lane_bit(lane),
                      "this access has the index %" PRId64 " in a row or field of %" PRIu64
-                     " elements",
+                     " elements; C and C++ leave that undefined even within the variable (C11 "
+                     "6.5.6, [expr.add])",
                      (int64_t)index->bits[lane], length->bits[lane]);
 }

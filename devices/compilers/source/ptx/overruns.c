@@ -7,36 +7,29 @@
 #include "devices/compilers/source/ptx/overruns.h"
 
 #include "base/base.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define LABEL "$L__BB"
+#define OVERRUN "\tcall.uni lw_overrun, ();\n"
 
 struct trap_blocks {
   uint64_t *numbers;
   size_t count;
 };
 
-static bool starts_with(const char *line, const char *text) {
-  return strncmp(line, text, strlen(text)) == 0;
-}
-
-static const char *after(const char *line) {
-  const char *end = strchrnul(line, '\n');
-  return end + (*end == '\n');
-}
-
 /* Skips empty lines and debug information. */
 static const char *statement_from(const char *line) {
-  while (*line == '\n' || starts_with(line, "\t.loc\t") || starts_with(line, "$L__tmp"))
-    line = after(line);
+  while (*line == '\n' || lw_starts_with(line, "\t.loc\t") || lw_starts_with(line, "$L__tmp"))
+    line = lw_line_after(line);
   return line;
 }
 
 /* The numbers of the function and of the block in the line's label, as one; 0 if it has none. */
 static uint64_t block_named_in(const char *line) {
-  char *rest = memmem(line, after(line) - line, LABEL, strlen(LABEL));
+  char *rest = lw_find_in_line(line, LABEL);
   if (!rest)
     return 0;
   uint64_t function = strtoull(rest + strlen(LABEL), &rest, 10);
@@ -45,8 +38,8 @@ static uint64_t block_named_in(const char *line) {
 
 /* The trap of the block that the line starts, or NULL. */
 static const char *trap_of(const char *line) {
-  const char *first = starts_with(line, LABEL) ? statement_from(after(line)) : "";
-  return starts_with(first, "\ttrap;") ? first : NULL;
+  const char *first = lw_starts_with(line, LABEL) ? statement_from(lw_line_after(line)) : "";
+  return lw_starts_with(first, "\ttrap;") ? first : NULL;
 }
 
 static int by_number(const void *left, const void *right) {
@@ -56,7 +49,7 @@ static int by_number(const void *left, const void *right) {
 
 static struct trap_blocks find_trap_blocks(const char *ptx) {
   struct trap_blocks blocks = {0};
-  for (const char *line = ptx; *line; line = after(line))
+  for (const char *line = ptx; *line; line = lw_line_after(line))
     if (trap_of(line))
       LW_APPEND(blocks.numbers, blocks.count, block_named_in(line));
   if (blocks.count)
@@ -71,8 +64,8 @@ static bool goes_to_trap(const struct trap_blocks *blocks, const char *line) {
 
 /* What to write of a line that has a guard. */
 static const char *without_check(const struct trap_blocks *blocks, const char *line) {
-  const char *next = statement_from(after(line));
-  if (!block_named_in(line) || !starts_with(next, "\tbra.uni"))
+  const char *next = statement_from(lw_line_after(line));
+  if (!block_named_in(line) || !lw_starts_with(next, "\tbra.uni"))
     return line;
   if (goes_to_trap(blocks, line))
     return strchrnul(line, '\n');
@@ -84,18 +77,24 @@ char *lw_mark_overruns(const char *ptx) {
   char *text;
   FILE *to = lw_open_text(&text, NULL);
   const char *trap = NULL;
-  for (const char *line = ptx; *line; line = after(line)) {
-    const char *kept = starts_with(line, "\t@") ? without_check(&blocks, line) : line;
+  for (const char *line = ptx; *line; line = lw_line_after(line)) {
+    const char *kept = lw_starts_with(line, "\t@") ? without_check(&blocks, line) : line;
     if (line == trap)
-      fputs("\tcall.uni lw_overrun, ();\n", to);
+      fputs(OVERRUN, to);
     else
-      fwrite(kept, 1, after(line) - kept, to);
-    if (starts_with(line, ".address_size"))
+      fwrite(kept, 1, lw_line_after(line) - kept, to);
+    if (lw_starts_with(line, ".address_size"))
       fputs(".extern .func lw_overrun();\n", to);
-    if (starts_with(line, LABEL))
+    if (lw_starts_with(line, LABEL))
       trap = trap_of(line);
   }
   fclose(to);
   free(blocks.numbers);
   return text;
+}
+
+bool lw_has_bounds_checks(const char *marked) {
+  const char *start = strstr(marked, " lw_overruns_on_purpose()\n{");
+  const char *end = start ? strstr(start, "\n}") : NULL;
+  return end && memmem(start, end - start, OVERRUN, strlen(OVERRUN));
 }
