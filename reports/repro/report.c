@@ -188,7 +188,10 @@ static void write_running(FILE *to, const struct lw_repro *repro) {
     fputs("\nThe atomics may run in any order. The check is that some order gives their results.\n",
           to);
   if (roles & LW_BIT(LW_CHECK_RECORDED))
-    fputs("\nSeveral answers are right here, so it fails only on the wrong answer below.\n", to);
+    fprintf(to, "\nSeveral answers are right here, and the wrong one that was seen is below.%s\n",
+            lw_may_be_unknown(program)
+                ? " Any other answer\nis UNDECIDED, unless it is known to be right."
+                : "");
   if (roles & LW_BIT(LW_CHECK_CHOICES))
     fputs("\nThe result is wrong only after the choices that the device made with it, such as the "
           "order of atomics.\nA run with other choices says nothing.\n",
