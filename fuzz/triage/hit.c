@@ -184,7 +184,7 @@ static void slice_uneven(struct lw_worker *worker, struct lw_hit *hit) {
 void lw_confirm(struct lw_worker *worker, struct lw_hit *hit) {
   if (!lw_is_judged(hit->mismatch.kind))
     return confirm_fault(worker, hit);
-  if (hit->uneven)
+  if (hit->uneven && !failed_attempt(hit)->verdict.wrong_width) /* which may need the other steps */
     slice_uneven(worker, hit);
   /* If the twin was only unportable, the case is not tried: it lacks the ballots that excuse it. */
   const struct lw_attempt *best = most_precise_attempt(hit);
