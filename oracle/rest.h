@@ -4,7 +4,8 @@
 
 #include "oracle/judge.h"
 
-/* Flags each step that is like the one blamed, or depends on one that is. The caller frees them. */
+/* Flags each step that is like the one blamed, or depends on one that is. One more flag, for
+ * the case's end, is false. The caller frees them. */
 bool *lw_doubtful_steps(const struct lw_case *c, size_t blamed);
 
 /* Whether every other step of the launch is right. False proves nothing, since a doubtful step may

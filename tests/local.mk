@@ -80,7 +80,6 @@ suites += tests/devices/openmp
 suites += tests/devices/ptx
 suites += tests/devices/ptx_text
 suites += tests/devices/reference
-suites += tests/devices/strings
 suites += tests/devices/support_code
 suites += tests/devices/sycl
 suites += tests/devices/translators

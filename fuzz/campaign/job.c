@@ -14,7 +14,7 @@ enum { LONGEST_REDUCTION = 30, SHORTEST_REDUCTION = 3, UNHURRIED_REDUCTION = 120
 
 /* The part of a campaign's first `seconds` that reduction may take. It grows from a quarter to
  * three fifths, because nearly every early hit is new, and reducing them all would stall the
- * search. It is a tenth while some built-ins have not been tried at all. */
+ * search. It is a tenth until each built-in has been tried at the common widths. */
 static double reduction_share(const struct lw_campaign *campaign, double seconds) {
   const struct lw_kernel_queue *queue = &campaign->queue;
   bool opening =

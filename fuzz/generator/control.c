@@ -183,7 +183,6 @@ void lw_close_loop(struct lw_builder *b, const struct lw_builder_state *before) 
   put_bare(b, LW_OP_END);
 }
 
-/* A jump changes the flow of the whole loop, so a loop decides at its start which it may have. */
 /* The judge's time grows with the lanes times the turns, so large launches seldom get a long loop.
  * The largest never do: see MOST_CONTENDERS in shape.c. */
 static bool may_loop_long(struct lw_builder *b) {
@@ -193,6 +192,7 @@ static bool may_loop_long(struct lw_builder *b) {
          (lanes <= SMALL_LAUNCH || lw_chance(b->random, LARGE_SHARE));
 }
 
+/* A jump changes the flow of the whole loop, so a loop decides at its start which it may have. */
 static void add_loop(struct lw_builder *b, unsigned quota) {
   unsigned most = LW_MIN(LW_MOST_TURNS / b->now.block.turns, b->lanes > 256 ? 3 : 5);
   if (may_loop_long(b))

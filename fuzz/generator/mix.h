@@ -88,9 +88,8 @@ struct lw_nesting {
   unsigned otherwise[LW_NESTING_LEVELS]; /* the percentage of branches that have an `else` */
   unsigned dead[LW_NESTING_LEVELS]; /* on a CPU and outside loops, of those that no lane takes */
   unsigned marked_join;             /* of arms that end with a block, and get a mark after it */
-  unsigned
-      last_mark[LW_NESTING_LEVELS]; /* a factor on a mark's weight as a block's last statement */
-  unsigned early_if[LW_NESTING_LEVELS]; /* and on that of an `if` before then */
+  unsigned last_mark[LW_NESTING_LEVELS]; /* a factor on a mark's weight at a block's end */
+  unsigned early_if[LW_NESTING_LEVELS];  /* and on that of an `if` before then */
   unsigned operations; /* their further weight for each tested step that the kernel is to have */
 };
 

@@ -29,13 +29,10 @@ static bool check_header(const struct lw_case *c, struct lw_error *error) {
   return true;
 }
 
-static bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
 static bool is_name(const char *name) {
-  const char *end = name;
-  while (is_letter(*end) || (*end >= '0' && *end <= '9') || *end == '_')
-    end++;
-  return is_letter(*name) && !*end;
+  static const char characters[] =
+      "_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  return strspn(name, "_0123456789") == 0 && name[0] && !name[strspn(name, characters)];
 }
 
 static bool check_array(const struct lw_variable *array, size_t *cells, struct lw_error *error) {

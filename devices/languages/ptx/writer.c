@@ -95,8 +95,9 @@ void lw_ptx_place_loop(struct lw_ptx *p, const char *label) {
 void lw_ptx_do(struct lw_ptx *p, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  write_line(p, "", lw_vstring(&p->strings, format, arguments), ";");
+  vfprintf(start_line(p), format, arguments);
   va_end(arguments);
+  put(p->function, ";\n");
 }
 
 const char *lw_ptx_get(struct lw_ptx *p, enum lw_scalar scalar, const char *format, ...) {
@@ -211,8 +212,7 @@ static void declare_registers(struct lw_ptx *p) {
       if (!p->function->named[ref] || class_of(type.scalar) != class)
         continue;
       for (unsigned row = 0; row < lw_rows(type); row++)
-        fputs(lw_ptx_text(p, ++listed % 8 ? ", %s" : ",\n    %s", lw_ptx_variable(p, ref, row)),
-              p->module);
+        fprintf(p->module, ++listed % 8 ? ", %s" : ",\n    %s", lw_ptx_variable(p, ref, row));
     }
     fputs(";\n", p->module);
   }
