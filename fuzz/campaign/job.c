@@ -11,17 +11,21 @@
 /* In seconds. Without a time limit a reduction gets longer, since one that is cut short on a busy
  * machine must do much of its work again. */
 enum { LONGEST_REDUCTION = 30, SHORTEST_REDUCTION = 3, UNHURRIED_REDUCTION = 120 };
+enum { FEW_REDUCTIONS = 12 }; /* seconds too */
 
 /* The part of a campaign's first `seconds` that reduction may take. It grows from a quarter to
  * three fifths, because nearly every early hit is new, and reducing them all would stall the
- * search. It is a tenth until each built-in has been tried at the common widths. */
+ * search. Until each built-in has been tried at the common widths it is a tenth, or more in a
+ * campaign so short that it would then explain nothing. */
 static double reduction_share(const struct lw_campaign *campaign, double seconds) {
   const struct lw_kernel_queue *queue = &campaign->queue;
   bool opening =
       queue->count &&
       lw_is_opening(campaign->generator,
                     lw_plan_kernel(&campaign->plan, queue->ranges[queue->count - 1].first));
-  return opening ? 0.1 : fmin(0.25 + seconds / 800, 0.6);
+  double usual = fmin(0.25 + seconds / 800, 0.6);
+  double in_all = (campaign->deadline - campaign->settings->started) * campaign->jobs;
+  return opening ? fmin(fmax(0.1, FEW_REDUCTIONS / in_all), usual) : usual;
 }
 
 /* The seconds that the next reduction may take, or 0 if reduction has had its share so far. Once
