@@ -14,7 +14,8 @@ enum pool {
   MEMORY_OPS = 4,
   SLOW_OPS = 8,
   INTEGER_ATOMICS = 16,
-  MOVES = 32
+  MOVES = 32,
+  COMPOSED_GROUP_OPS = 64,
 };
 
 enum {
@@ -77,6 +78,10 @@ static const struct itinerary {
     {3, MEMORY_OPS | INTEGER_ATOMICS, 16, 32, RICH, LW_NESTED, BY_TYPE, .share = 25},
     {3, MEMORY_OPS | INTEGER_ATOMICS, 8, 64, ANY_SHAPE, LW_FROM_INPUTS, BY_TYPE, .share = 5},
     {3, SLOW_OPS, 2, 64, RICH, LW_FROM_INPUTS, BY_TYPE, .share = 10},
+
+    /* Each has several barriers. A compiler that copies the code after a conditional barrier can
+       take minutes over a dozen in a branch, which would look like a hang. */
+    {0, COMPOSED_GROUP_OPS, 4, 16, RICH, LW_FROM_INPUTS, BY_OPERATION, .share = 100},
 };
 
 /* The forms lie side by side on a line, each as long as its weight. A tour stops at least once in
@@ -197,6 +202,8 @@ static unsigned pools_of(const struct lw_variant *variant) {
     return INTEGER_ATOMICS;
   if (variant->form.storage)
     return MEMORY_OPS;
+  if (variant->form.scope == LW_SCOPE_GROUP && !variant->built_in)
+    return COMPOSED_GROUP_OPS;
   if (is_slow_if_wide(variant))
     return SLOW_OPS;
   if (variant->form.scope == LW_SCOPE_GROUP)
