@@ -75,20 +75,26 @@ static bool short_circuits(const struct lw_case *c, size_t index) {
   return feeds;
 }
 
-bool lw_cure_vary_tests(struct lw_curing *curing) {
+/* Makes the first operand of each step that `fits` look divergent, and leaves its value alone. */
+static bool vary_operands(struct lw_curing *curing, bool (*fits)(const struct lw_case *, size_t),
+                          enum lw_scalar scalar) {
   const struct lw_case *from = curing->from;
   bool changed = false;
   curing->to->step_count = 0;
   for (size_t i = 0; i < from->step_count; i++) {
     struct lw_step step = from->steps[i];
-    if (short_circuits(from, i)) {
-      lw_ref never = lw_add_filled(curing->to, LW_INPUT, lw_scalar_type(LW_BOOL), false);
-      step.operand[0] = lw_add_op(curing->to, LW_OP_XOR, step.operand[0], lw_use(never));
+    if (fits(from, i)) {
+      lw_ref zero = lw_add_filled(curing->to, LW_INPUT, lw_scalar_type(scalar), 0);
+      step.operand[0] = lw_add_op(curing->to, LW_OP_XOR, step.operand[0], lw_use(zero));
       changed = true;
     }
     lw_add_step(curing->to, step);
   }
   return changed;
+}
+
+bool lw_cure_vary_tests(struct lw_curing *curing) {
+  return vary_operands(curing, short_circuits, LW_BOOL);
 }
 
 bool lw_cure_inline_calls(struct lw_curing *curing) {
@@ -161,19 +167,7 @@ static bool is_left_apart(const struct lw_case *c, size_t index) {
 }
 
 bool lw_cure_vary_bounds(struct lw_curing *curing) {
-  const struct lw_case *from = curing->from;
-  bool changed = false;
-  curing->to->step_count = 0;
-  for (size_t i = 0; i < from->step_count; i++) {
-    struct lw_step step = from->steps[i];
-    if (is_left_apart(from, i)) {
-      lw_ref zero = lw_add_filled(curing->to, LW_INPUT, lw_scalar_type(LW_U32), 0);
-      step.operand[0] = lw_add_op(curing->to, LW_OP_XOR, step.operand[0], lw_use(zero));
-      changed = true;
-    }
-    lw_add_step(curing->to, step);
-  }
-  return changed;
+  return vary_operands(curing, is_left_apart, LW_U32);
 }
 
 static void rename_operand(struct lw_operand *operand, const lw_ref *renamed) {
