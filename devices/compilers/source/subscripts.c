@@ -15,6 +15,7 @@
 #include "base/base.h"
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,11 +53,28 @@ static bool copies_bytes(const char *line) {
   return size && strtoull(memrchr(line, ' ', size - line), NULL, 10) > 0;
 }
 
+/* Whether the operand that ends at `use` is an atomic's cell. Those of OpenCL C are calls. Those of
+ * CUDA are inlined by now, and begin by storing their parameter. */
+static bool is_atomics_cell(const char *line, const char *use) {
+  static const char pattern[] =
+      "@_Z+([0-9])atom?(ic)_@(add|sub|xchg|inc|dec|cmpxchg|min|max|and|or|xor|load|store|exchange|"
+      "fetch_+([a-z])|compare_exchange_@(weak|strong))?(_explicit)P*";
+  if (lw_starts_with(line, "  store "))
+    return lw_find_in_line(use, " %lw_cell.addr");
+  const char *callee = lw_find_in_line(line, " call ") ? memchr(line, '@', use - line) : NULL;
+  if (!callee || memchr(callee, ',', use - callee))
+    return false;
+  char *name = lw_format("%.*s", (int)strcspn(callee, "("), callee);
+  bool is = fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+  free(name);
+  return is;
+}
+
 /* The line that loads or stores the element which this line points to, or a part of it; or NULL. */
 static const char *find_access(const char *line, const char *ir_end) {
   for (const char *use; (use = first_use(line, ir_end));) {
     line = (const char *)memrchr(line, '\n', use - line) + 1;
-    if (lw_starts_with(use, ", align ") || copies_bytes(line))
+    if (lw_starts_with(use, ", align ") || copies_bytes(line) || is_atomics_cell(line, use))
       return line;
     bool takes_part = lw_starts_with(use, ", i64 0, ") || lw_starts_with(use, ", i32 0, ");
     if (!(takes_part && lw_find_in_line(line, ELEMENT)) && !lw_starts_with(use, " to "))
@@ -114,7 +132,9 @@ static const char *find_folded_access(const char *check, const char *ir_end) {
     if (rest && element)
       return lw_starts_with(rest, INDEX) ? find_access(line, ir_end) : NULL;
     if (rest)
-      return lw_starts_with(rest, ", align ") || copies_bytes(line) ? line : NULL;
+      return lw_starts_with(rest, ", align ") || copies_bytes(line) || is_atomics_cell(line, rest)
+                 ? line
+                 : NULL;
     if (element || lw_starts_with(line, "  store ") || *line == '}' ||
         (lw_starts_with(line, "  br ") && !is_sanitisers_branch(line)))
       break;

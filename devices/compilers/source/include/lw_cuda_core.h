@@ -137,13 +137,14 @@ static LW_INLINE void __assert_fail(const char *text, const char *file, unsigned
 LW_EXTREME(min, <)
 LW_EXTREME(max, >)
 
+/* subscripts.c knows an atomic by the name `lw_cell`. */
 #define LW_ATOMIC(name, builtin, scope)                                                            \
-  template <class T> LW_INLINE T name(T *cell, lw::as<T> x) {                                      \
-    return lw::atomic_##builtin##_explicit(cell, x, lw::relaxed, lw::scope);                       \
+  template <class T> LW_INLINE T name(T *lw_cell, lw::as<T> x) {                                   \
+    return lw::atomic_##builtin##_explicit(lw_cell, x, lw::relaxed, lw::scope);                    \
   }
 #define LW_ATOMICS(suffix, scope)                                                                  \
-  template <class T> LW_INLINE T atomicCAS##suffix(T *cell, lw::as<T> compare, lw::as<T> x) {      \
-    return lw::atomic_cmpxchg_explicit(cell, compare, x, lw::relaxed, lw::scope);                  \
+  template <class T> LW_INLINE T atomicCAS##suffix(T *lw_cell, lw::as<T> compare, lw::as<T> x) {   \
+    return lw::atomic_cmpxchg_explicit(lw_cell, compare, x, lw::relaxed, lw::scope);               \
   }                                                                                                \
   LW_ATOMIC(atomicAdd##suffix, fetch_add, scope)                                                   \
   LW_ATOMIC(atomicSub##suffix, fetch_sub, scope)                                                   \
